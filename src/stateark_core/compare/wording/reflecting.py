@@ -1,0 +1,80 @@
+"""Whether a statement takes account of a journal note, narration and reasons aside."""
+
+from itertools import groupby
+
+from .meaning import Meaning, Term
+from .restating import has_swapped_roles, is_scattered
+from .roles import Role
+
+_ENOUGH_SHARED = 0.6
+
+
+def points_of(note: Meaning, *, rejected: bool) -> list[list[Term]]:
+    """What the state has to hold for the note to be reflected: each point in one statement."""
+    terms = [term for term in note.terms if term.role is not Role.NARRATE] or note.terms
+    terms = [term for term in terms if not term.is_aside] or terms
+    clauses = [list(clause) for _, clause in groupby(terms, key=lambda term: term.clause)]
+    if rejected:
+        # The approach comes first; the rest says what was wrong with it.
+        return clauses[:1]
+    deciding = [at for at, clause in enumerate(clauses) if clause[0].clause in note.deciding_clauses]
+    if deciding:
+        # What leads up to the first decision is its story.
+        terms = [term for clause in clauses[deciding[0] :] for term in clause]
+    sentences = [list(sentence) for _, sentence in groupby(terms, key=lambda term: term.sentence)]
+    if deciding:
+        return [
+            sentence
+            for sentence in sentences
+            if any(term.clause in note.deciding_clauses or term.word[0].isdigit() for term in sentence)
+        ]
+    return sentences
+
+
+def holds_point(statement: Meaning, point: list[Term], note: Meaning, *, rejected: bool) -> bool:
+    if not rejected and _contradicts(statement, point, note):
+        return False
+    missing = [term for term in point if term.word not in statement.words]
+    if any(term.role is Role.NAME for term in missing):
+        return False
+    if not missing:
+        return len(point) > 1 or _is_telling(point[0], statement, note)
+    shared = [term for term in point if term.word in statement.words]
+    has_name = any(term.role is Role.NAME and not term.word[0].isdigit() for term in shared)
+    if statement.words <= note.words:
+        return len(shared) >= len(point) * (1 / 3 if has_name else _ENOUGH_SHARED)
+    return (
+        len(shared) > 1
+        and len(shared) >= len(point) * _ENOUGH_SHARED
+        and not _substitutes(statement, point, note)
+    )
+
+
+def _is_telling(term: Term, statement: Meaning, note: Meaning) -> bool:
+    """One shared word is enough only if it is a name, or much of what the statement is about."""
+    return term.role is Role.NAME or len(statement.clauses[statement.terms[0].clause]) <= 3
+
+
+def _contradicts(statement: Meaning, point: list[Term], note: Meaning) -> bool:
+    return (
+        any(term.word in statement.words and term.claim not in statement.positions for term in point)
+        or has_swapped_roles(point, statement)
+        or is_scattered(note, statement)
+    )
+
+
+def _substitutes(statement: Meaning, point: list[Term], note: Meaning) -> bool:
+    """Whether the statement has a word of its own beside the same neighbour as a word that it lacks."""
+    for at, term in enumerate(point):
+        if term.word in statement.words:
+            continue
+        for step in (-1, 1):
+            if not 0 <= at + step < len(point):
+                continue
+            neighbour = statement.positions.get(point[at + step].claim)
+            if neighbour is None:
+                continue
+            for rival in statement.terms[max(0, neighbour - 1) : neighbour + 2]:
+                if rival.word not in note.words:
+                    return True
+    return False

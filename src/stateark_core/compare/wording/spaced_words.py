@@ -1,0 +1,227 @@
+"""Word tables for languages written with spaces. An underscore joins the words of a phrase."""
+
+from .roles import Role
+
+ENGLISH = {
+    Role.FILLER: """
+        a an the this these those it its we our us i my you your they their them there here also just still
+        please then now currently both each every all any some such very really simply always ever own s
+        use uses used using usage utilize utilise keep keeps kept keeping stay stays remain remains continue
+        continues make makes made get gets got set sets put ensure ensures sure able being been or
+        done handled handle handles performed perform implemented implement implements based rely relies
+        built written happen happens occur occurs going way approach well either itself already
+        serve_as serves_as acts_as in_order
+    """,
+    Role.AUXILIARY: """
+        is are was were be am do does did will would shall should must can could has have had need needs
+        needed require requires required ll re ve d
+    """,
+    Role.LINK: "of in on at for with by as via through within inside per about onto upon across under_the",
+    Role.DIRECTION: "to from into than over",
+    Role.DECIDE: """
+        decide decided decides decision chose choose chosen chooses adopt adopts adopted adopting agreed pick
+        picked selected opted settled go_with going_with went_with stick_with sticking_with
+    """,
+    Role.NARRATE: """
+        today yesterday finally eventually team user_said user_wants user_asked user_confirmed client_said
+        discussed discussion talked meeting noted note found discovered learned realized realised confirmed
+        turns_out turned_out tried try tested evaluated considered looked looked_at said says wants asked
+        think seems new added too going_forward from_now_on after_all
+    """,
+    Role.NOT: "not no",
+    Role.DENY: "never cannot nor neither none nothing nobody no_longer unnecessary unneeded unused",
+    Role.REJECT: """
+        reject rejects rejected rejecting avoid avoids avoided avoiding drop drops dropped dropping abandon
+        abandoned discard discarded forbid forbids forbidden prohibit prohibited ban banned disallow disallowed
+        deprecated ruled_out rule_out gave_up give_up against ditch ditched scrapped cancelled canceled
+        out_of_scope stop_using stopped_using remove removes removed removing disable disables disabled
+        skip skipped exclude excludes excluded reverted
+    """,
+    Role.WITHOUT: "without except excluding non",
+    Role.INSTEAD_OF: "instead_of rather_than in_place_of as_opposed_to previously formerly away_from",
+    Role.RATHER: "in_favour_of in_favor_of",
+    Role.SWITCH: """
+        switch switched switching migrate migrated migrating move moved moving change changed raised increased
+        lowered reduced decreased bumped upgraded
+    """,
+    Role.REPLACE: "replace replaces replaced replacing supersedes superseded",
+    Role.PREFER: "prefer prefers preferred favour favor",
+    Role.AND: "and plus as_well_as",
+    Role.BREAK: "but however whereas while which that where instead although though",
+    Role.BECAUSE: "because since due_to as_it as_they so_that owing_to given_that thanks_to to_avoid reason",
+    Role.THEREFORE: "so therefore hence thus",
+}
+
+GERMAN = {
+    Role.FILLER: """
+        der die das den dem des ein eine einen einem einer eines wir ich es sie man unser unsere auch immer alle
+        ist sind war wird werden wurde wurden sein soll sollen muss müssen darf dürfen kann können hat haben
+        verwenden verwendet verwende nutzen nutzt genutzt benutzen benutzt einsetzen eingesetzt setzen erfolgt
+        bleibt bleiben oder sich
+    """,
+    Role.LINK: "in im an am auf für mit als bei beim per über zum zur um",
+    Role.DIRECTION: "von vom zu nach",
+    Role.DECIDE: "entschieden beschlossen entscheidung gewählt",
+    Role.NOT: "kein_mehr",
+    Role.DENY: "nicht nie niemals kein keine keinen keinem keiner verworfen abgelehnt verboten vermeiden",
+    Role.WITHOUT: "ohne",
+    Role.INSTEAD_OF: "statt anstatt anstelle",
+    Role.RATHER: "sondern",
+    Role.AND: "und sowie",
+    Role.BREAK: "aber dass jedoch",
+    Role.BECAUSE: "weil wegen da denn aufgrund",
+    Role.THEREFORE: "deshalb daher",
+}
+
+FRENCH = {
+    Role.FILLER: """
+        le la les l un une des du d nous on il elle ils ce cette ces notre nos se s est sont être sera seront a
+        ont avons doit doivent faut utiliser utilise utilisons utilisé utilisée utilisés utilisées utilisent
+        garder tous toutes toujours aussi ou pas fait
+    """,
+    Role.LINK: "de en dans pour avec par sur au aux comme à",
+    Role.DIRECTION: "vers depuis",
+    Role.DECIDE: "décidé décision choisi choisir adopté adopter retenu",
+    Role.DENY: "ne n rejeté rejetée abandonné interdit éviter",
+    Role.WITHOUT: "sans non",
+    Role.NOT: "pas jamais aucun aucune",
+    Role.INSTEAD_OF: "au_lieu plutôt_que plutôt_qu",
+    Role.AND: "et",
+    Role.BREAK: "mais que qui",
+    Role.BECAUSE: "parce_que parce_qu car à_cause puisque en_raison",
+    Role.THEREFORE: "donc",
+}
+
+SPANISH = {
+    Role.FILLER: """
+        el la los las un una unos unas lo se nuestro nuestra es son ser será está están debe deben hay ha hemos
+        usar usa usan usamos usará usaremos utilizar utiliza utilizan utilizamos utilizará mantener todos todas
+        siempre también o
+    """,
+    Role.LINK: "de del en para con por como al mediante",
+    Role.DIRECTION: "a desde hacia",
+    Role.DECIDE: "decidimos decidido decidió decisión elegimos elegido adoptar",
+    Role.DENY: "no nunca jamás ni ningún ninguna rechazado descartado descartamos prohibido evitar",
+    Role.WITHOUT: "sin",
+    Role.INSTEAD_OF: "en_lugar en_vez",
+    Role.RATHER: "sino",
+    Role.AND: "y",
+    Role.BREAK: "pero que",
+    Role.BECAUSE: "porque ya_que debido",
+    Role.THEREFORE: "así_que",
+}
+
+RUSSIAN = {
+    Role.FILLER: """
+        мы я это этот наш все всегда также быть будет будем будут должен должна должно должны нужно надо или
+        использовать используем используется используются использует используй применять применяем качестве
+    """,
+    Role.LINK: "в во для с со по как о об при через",
+    Role.DIRECTION: "из от к на",
+    Role.DECIDE: "решили решено решение выбрали выбран",
+    Role.DENY: "не нет нельзя отказались отклонен отклонили запрещено избегать",
+    Role.WITHOUT: "без кроме",
+    Role.INSTEAD_OF: "вместо а_не",
+    Role.AND: "и",
+    Role.BREAK: "но а что",
+    Role.BECAUSE: "потому так_как поскольку из_за",
+    Role.THEREFORE: "поэтому",
+}
+
+LANGUAGES = {"en": ENGLISH, "de": GERMAN, "fr": FRENCH, "es": SPANISH, "ru": RUSSIAN}
+
+# Tried in order, after the English endings.
+ENDINGS = {
+    "de": "ungen ung ern est en er em et t n",
+    "fr": "ement ation eront ent ons ez er ee ir",
+    "es": "aremos acion amos emos imos aran ando ado ada ido ida ara ar er ir an en a o",
+    "ru": """
+        иваться ываться аются яются ается яется ится ятся ются ется ться ами ями ого его ому ему ать ять ить еть
+        аем яем ует ают ает ых их ой ей ый ий ая яя ое ее ые ие ов ев ам ям ах ях ом ем им ит ят ую ию ия ии
+        а я о е ы и у ю ь
+    """,
+}
+
+# Each line is one meaning. Inflected forms follow from stemming, irregular ones are listed.
+SYNONYMS = """
+    store save persist storage hold held
+    delete erase deletion
+    database db
+    postgres postgresql
+    kubernetes k8s
+    javascript js
+    typescript ts
+    config configuration configure settings
+    auth authentication authenticate
+    docs documentation
+    app application
+    repo repository
+    prod production
+    dev development
+    env environment
+    max maximum at_most up_to no_more_than ≤ <= capped cap limit
+    min minimum at_least no_less_than ≥ >=
+    under below less_than fewer_than <
+    above more_than greater_than >
+    may might maybe perhaps optional optionally possibly
+    allow permit
+    enable turn_on turned_on
+    show display shown
+    send sent
+    run ran execute
+    write wrote
+    buy bought purchase
+    pay paid payment
+    begin start began
+    finish complete
+    fast quick
+    large big
+    deploy deployment
+    encrypt encryption
+    validate validation
+    compress compression
+    retry retries
+    daily every_day each_day once_a_day
+    nightly every_night each_night
+    weekly every_week once_a_week
+    monthly every_month once_a_month
+    hourly every_hour
+    second sec secs
+    minute mins
+    millisecond ms
+    hour hr hrs
+    centimetre centimeter cm
+    millimetre millimeter mm
+    kilometre kilometer km
+    metre meter
+    kilogram kg
+    megabyte mb
+    gigabyte gb
+    percent %
+    dollar usd $
+    euro eur €
+    colour color
+    licence license
+    only solely exclusively
+    before prior_to
+    person people
+    child children
+    index indices
+"""
+
+NUMBER_WORDS = {
+    "one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6", "seven": "7", "eight": "8",
+    "nine": "9", "ten": "10", "twelve": "12", "twenty": "20", "thirty": "30", "sixty": "60", "zero": "0",
+}  # fmt: skip
+
+# Adding one of these weakens a statement instead of elaborating it.
+HEDGES = "may"
+
+# A rejection that is an action of its own: removing a thing is not disabling it.
+DISTINCT_REJECTIONS = "remove disable skip"
+
+QUESTION_WORDS = """
+    why what when where who whom whose which how tell me show find anything something happened
+    warum wieso was wann wo wer wie welche welcher pourquoi quoi quand où comment quel quelle qu
+    qué cuándo dónde cómo cuál quién почему зачем когда где кто какой какая какие
+"""
