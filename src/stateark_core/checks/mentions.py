@@ -23,15 +23,16 @@ _EXTENSIONS = (
     _DOCUMENT_EXTENSIONS
     | _ATTRIBUTE_EXTENSIONS
     | _words("""
-    py pyi pyx ipynb js mjs cjs jsx ts mts cts tsx vue svelte astro rs rb erb php java kt kts scala swift dart
-    cs csproj sln fs vb vbs cpp cc cxx hpp hh mm lua pl pm ex exs erl hs ml clj cljs elm zig nim jl rmd qmd sol
-    sh bash zsh fish ps1 psm1 bat cmd asm ino cu glsl hlsl wgsl gd tscn f90 vhd sv htm xhtml scss sass less
-    jsonl ndjson jsonc json5 geojson yml ini tf tfvars tfstate hcl nix proto graphql gql prisma avsc avro xsd
-    xsl xaml gradle cmake mk bazel bzl gemspec podspec mdx markdown rst adoc tex bib sty typ mmd puml j2 jinja
-    jinja2 hbs ejs pug twig liquid tmpl tpl jsp cshtml razor po pot srt vtt ics eml sqlite3 duckdb pkl npy npz
-    h5 hdf5 pt pth onnx safetensors gguf ckpt joblib rds dta sav gz tgz bz2 xz zst whl apk aab ipa dmg exe msi
-    dll dylib deb rpm iso pem crt csr p12 pfx jks ttf otf woff woff2 gltf glb fbx gcode scad kicad_sch
-    kicad_pcb shp gpx kml bak dockerfile storyboard xcconfig pbxproj entitlements webmanifest bicep har
+    py pyi pyx ipynb js mjs cjs jsx ts mts cts tsx vue svelte astro rs rb erb php java kt kts scala swift
+    dart cs csproj sln fs vb vbs cpp cc cxx hpp hh mm lua pl pm ex exs erl hs ml clj cljs elm zig nim jl rmd
+    qmd sol sh bash zsh fish ps1 psm1 bat cmd asm ino cu glsl hlsl wgsl gd tscn f90 vhd sv htm xhtml scss
+    sass less jsonl ndjson jsonc json5 geojson yml ini tf tfvars tfstate hcl nix proto graphql gql prisma
+    avsc avro xsd xsl xaml gradle cmake mk bazel bzl gemspec podspec mdx markdown rst adoc tex bib sty typ
+    mmd puml j2 jinja jinja2 hbs ejs pug twig liquid tmpl tpl jsp cshtml razor po pot srt vtt ics eml
+    sqlite3 duckdb pkl npy npz h5 hdf5 pt pth onnx safetensors gguf ckpt joblib rds dta sav gz tgz bz2 xz
+    zst whl apk aab ipa dmg exe msi dll dylib deb rpm iso pem crt csr p12 pfx jks ttf otf woff woff2 gltf
+    glb fbx gcode scad kicad_sch kicad_pcb shp gpx kml bak dockerfile storyboard xcconfig pbxproj
+    entitlements webmanifest bicep har
 """)
 )
 _WHOLE_NAMES = _words("""
@@ -49,10 +50,10 @@ _DOTFILE = (
 # ".test.ts" and ".tar.gz" name a kind of file.
 _INNER_EXTENSIONS = _words("d test spec tar min module stories config")
 _RECEIVERS = _words("""
-    self this cls res resp req request r ctx console logger logging math np numpy torch tf pd df os sys process
-    window document array arr items list obj object promise rxjs lodash _ $ express flask args opts options
-    props event e item mutex threading asyncio axios requests mock unittest http django spark pyspark meta
-    encoding java lxml sqlalchemy psycopg bun deno c z vm
+    self this cls res resp req request r ctx console logger logging math np numpy torch tf pd df os sys
+    process window document array arr items list obj object promise rxjs lodash _ $ express flask args opts
+    options props event e item mutex threading asyncio axios requests mock unittest http django spark
+    pyspark meta encoding java lxml sqlalchemy psycopg bun deno c z vm
 """)
 _JS_PRODUCTS = _words("""
     node next nuxt vue react angular ember backbone express nest three d3 chart p5 moment day alpine solid
@@ -71,7 +72,7 @@ _COMPONENTS = _words("""
 _NOT_FILES = _words("""
     docs.rs bun.sh deno.sh esm.sh brew.sh ohmyz.sh astral.sh helm.sh surge.sh rustup.rs tokio.rs serde.rs
     actix.rs rocket.rs yew.rs pnpm.sh cursor.sh obsidian.md web.py discord.py llama.cpp whisper.cpp
-    normalize.css animate.css fast.ai
+    normalize.css animate.css
 """)
 _HOST_ENDINGS = _words("com org net io dev app co jp cn kr de fr uk ru edu gov ai me info xyz cloud sh rs")
 _SOURCE_FOLDERS = _words(". .. ~ src lib app docs tests test scripts config assets data templates public")
@@ -83,6 +84,7 @@ _HANGUL = "\uac00-\ud7a3"
 _UNSPACED = f"{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}\u0e00-\u0e7f"
 _PATH = r"A-Za-z0-9_\u00c0-\u024f\u0370-\u052f\u1e00-\u1eff./\\@+~$*\[\]{}-"
 _RUN = rf"(?:[A-Z]:(?=\\)|(?<=/)\(\w+\)(?=/)|[{_PATH}])++"
+_RUN_BACKWARDS = rf"(?:[{_PATH}]|(?<=/)\)\w+\((?=/)|(?<=\\):[A-Z])*+"
 _WORTH_A_LOOK = r"\.\w|file|LICENSE|CODEOWNERS"
 _URL = (
     r"(?:://|\bwww\.|\bmailto:|\bgit@)[^\s、。，）」)>\"']*?(?=[\s、。，）」)>\"']|(?<![/=_-])[ぁ-ん一-鿿]|$)"
@@ -96,8 +98,9 @@ _JAPANESE_BREAK = (
 )
 _CHINESE_BREAK = (
     r"[见見在是的和与與及了到为為于於把将將从從至或给由]|参考|查看|打开|生成|修改|更新|使用|读取|写入|存入|导出"
-    r"|导入|创建|删除|上传|阅读|包括|整理成|放入"
+    r"|导入|创建|删除|上传|阅读|包括|整理成|放入|参阅|参照|包含|完成|提交|编写|输出|下载|添加|新增|编辑|检查|运行|执行|保存"
 )
+_INSIDE_A_WORD = r"(?<=[a-z0-9_-])[a-z0-9_]|(?<=/)"
 _LONGEST_NAME = 300
 _LOOK_BACK = 80
 
@@ -115,8 +118,9 @@ def missing_files(text: str, known: Collection[str]) -> list[str]:
     mentions = list(_mentions(text))
     if not mentions:
         return []
-    paths = _KnownPaths(known, {_fold(name)[-2:] for name in {name for name, _ in mentions}})
-    unmatched = {name for name in {name for name, _ in mentions} if not paths.include(name)}
+    names = {name for name, _ in mentions}
+    paths = _KnownPaths(known, {_fold(name)[-2:] for name in names})
+    unmatched = {name for name in names if not paths.include(name)}
     return list(
         dict.fromkeys(name for name, end in mentions if name in unmatched and not paths.end_at(text, end))
     )
@@ -150,10 +154,10 @@ class _KnownPaths:
         if not self._lengths:
             return False
         before = _fold(text[max(0, end - self._lengths[-1] - 1) : end])
+        starts = (len(before) - length for length in self._lengths if length <= len(before))
         return any(
-            before[-length:] in self._irregular
-            and not _regex(r"[a-z0-9_-]{2}|/.").fullmatch(before[-length - 1 :][:2] * (length < len(before)))
-            for length in self._lengths
+            before[start:] in self._irregular and not _regex(_INSIDE_A_WORD).match(before, start)
+            for start in starts
         )
 
 
@@ -166,7 +170,7 @@ def _mentions(text: str) -> Iterator[tuple[str, int]]:
         if anchor.start() < done:
             continue
         before = text[max(done, anchor.start() - _LONGEST_NAME) : anchor.start()]
-        lead = _regex(rf"(?:[{_PATH}]|(?<=/)\)\w+\((?=/)|(?<=\\):[A-Z]|(?<=^/)\)\w+\()*+").match(before[::-1])
+        lead = _regex(_RUN_BACKWARDS).match(before[::-1])
         run = _regex(_RUN).match(text, anchor.start() - (lead.end() if lead else 0))
         if not run:
             continue
@@ -208,7 +212,7 @@ def _start_in_unspaced_prose(text: str, start: int, end: int, floor: int) -> int
     if latin[0] == "." and (latin[1:2] in "./" or _regex(r"\.[\w-]+/|\.(?!tar\.)[\w-]{4,}\.").match(latin)):
         return start
     before = text[max(floor, start - _LOOK_BACK) : start]
-    glued = _regex(f"[{_UNSPACED}０-９{_PATH}]*").match(before[::-1])
+    glued = _regex(f"(?:）[^（）]+（|[{_UNSPACED}０-９{_PATH}])*").match(before[::-1])
     stem = before[len(before) - (glued.end() if glued else 0) :]
     if before[: -len(stem)].endswith(("「", "『", "《", "“", "`")) and text[end : end + 1] in "」』》”`":
         return start - len(stem)
@@ -283,11 +287,8 @@ def _is_look_alike(stem: str, extension: str) -> bool:
         if extension in ("map", "key", "config", "env", "service", "template", "spec", "patch", "diff"):
             return not _is_plain_file_stem(labels, extension)
         return labels[0] in _RECEIVERS or labels[0] in ("com", "org", "import")
-    return (
-        extension in ("sh", "rs", "pl", "cc", "pt", "ml")
-        and labels[0] in ("www", "api", "docs", "example")
-        and (len(labels) > 1 or labels[0] in ("www", "docs"))
-    )
+    is_country = extension in ("sh", "rs", "pl", "cc", "pt", "ml")
+    return is_country and len(labels) > 1 and labels[0] in ("docs", "api")
 
 
 def _is_plain_file_stem(labels: list[str], extension: str) -> bool:

@@ -11,7 +11,11 @@ _ENOUGH_SHARED = 0.6
 
 def points_of(note: Meaning, *, rejected: bool) -> list[list[Term]]:
     """What the state has to hold for the note to be reflected: each point in one statement."""
-    terms = [term for term in note.terms if term.role is not Role.NARRATE] or note.terms
+    terms = [term for term in note.terms if term.role not in (Role.NARRATE, Role.REJECT)] or note.terms
+    if rejected and (
+        lost := [term for term in terms if term.denied and term.clause in note.rejecting_clauses]
+    ):
+        return [lost]
     terms = [term for term in terms if not term.is_aside] or terms
     clauses = [list(clause) for _, clause in groupby(terms, key=lambda term: term.clause)]
     if rejected:
@@ -31,14 +35,30 @@ def points_of(note: Meaning, *, rejected: bool) -> list[list[Term]]:
     return sentences
 
 
+def parts_of(point: list[Term]) -> list[list[Term]]:
+    """The clauses and list items of a point."""
+    parts: list[list[Term]] = []
+    for term in point:
+        if not parts or term.link in (Role.AND, Role.WITH) or term.clause != parts[-1][-1].clause:
+            parts.append([])
+        parts[-1].append(term)
+    return parts
+
+
 def holds_point(statement: Meaning, point: list[Term], note: Meaning, *, rejected: bool) -> bool:
-    if not rejected and _contradicts(statement, point, note):
+    if rejected:
+        approach = {word for word, _ in statement.clauses[statement.terms[0].clause]}
+        if approach.isdisjoint(term.word for term in point):
+            return False  # only named in the reason for rejecting something else
+        if approach <= note.words and _is_subject(approach, point):
+            return True
+    elif _contradicts(statement, point, note):
         return False
     missing = [term for term in point if term.word not in statement.words]
     if any(term.role is Role.NAME for term in missing):
         return False
     if not missing:
-        return len(point) > 1 or _is_telling(point[0], statement, note)
+        return len(point) > 1 or _is_telling(point[0], statement)
     shared = [term for term in point if term.word in statement.words]
     has_name = any(term.role is Role.NAME and not term.word[0].isdigit() for term in shared)
     if statement.words <= note.words:
@@ -50,7 +70,15 @@ def holds_point(statement: Meaning, point: list[Term], note: Meaning, *, rejecte
     )
 
 
-def _is_telling(term: Term, statement: Meaning, note: Meaning) -> bool:
+def _is_subject(approach: set[str], point: list[Term]) -> bool:
+    """Whether the note starts with the approach, and only goes on to say what was wrong with it."""
+    rest = [term for term in point if term.word not in approach]
+    return point[0].word in approach and not any(
+        term.role is Role.NAME or term.link is Role.WITH for term in rest
+    )
+
+
+def _is_telling(term: Term, statement: Meaning) -> bool:
     """One shared word is enough only if it is a name, or much of what the statement is about."""
     return term.role is Role.NAME or len(statement.clauses[statement.terms[0].clause]) <= 3
 
@@ -58,8 +86,9 @@ def _is_telling(term: Term, statement: Meaning, note: Meaning) -> bool:
 def _contradicts(statement: Meaning, point: list[Term], note: Meaning) -> bool:
     return (
         any(term.word in statement.words and term.claim not in statement.positions for term in point)
+        or not (note.numbers <= statement.numbers or statement.numbers <= note.numbers)
         or has_swapped_roles(point, statement)
-        or is_scattered(note, statement)
+        or is_scattered(({term.claim for term in part} for part in parts_of(point)), statement)
     )
 
 
@@ -71,7 +100,8 @@ def _substitutes(statement: Meaning, point: list[Term], note: Meaning) -> bool:
         for step in (-1, 1):
             if not 0 <= at + step < len(point):
                 continue
-            neighbour = statement.positions.get(point[at + step].claim)
+            word = point[at + step].word
+            neighbour = statement.positions.get((word, False), statement.positions.get((word, True)))
             if neighbour is None:
                 continue
             for rival in statement.terms[max(0, neighbour - 1) : neighbour + 2]:

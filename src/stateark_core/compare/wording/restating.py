@@ -1,28 +1,38 @@
 """Whether a statement that makes every claim of an older one still says the same."""
 
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import islice, pairwise
 
-from . import spaced_words
-from .meaning import Meaning, Term
+from .meaning import Claim, Meaning, Term
 from .roles import Role
+
+_MOST_CLAUSES = 50
+_JOINS_A_LIST = (Role.AND, Role.WITH, Role.OR)
 
 
 def says_the_same(old: Meaning, new: Meaning) -> bool:
     """`new` must hold all of `old`'s claims; this checks how it arranges them."""
-    is_hedged = any(word in new.words and word not in old.words for word in spaced_words.HEDGES.split())
-    return not (is_hedged or is_scattered(old, new) or has_swapped_roles(old.terms, new))
+    if not new.hedges <= old.hedges or old.alternatives != new.alternatives & old.words:
+        return False
+    return not (is_scattered(old.clauses.values(), new) or has_swapped_roles(old.terms, new))
 
 
-def is_scattered(old: Meaning, new: Meaning) -> bool:
-    """ "SQLite for orders" is not in "Postgres for orders and SQLite for tests", though its words are."""
+def is_scattered(clauses: Iterable[set[Claim]], new: Meaning) -> bool:
+    """Whether a clause's words only occur apart.
+
+    "SQLite for orders" is not in "Postgres for orders and SQLite for tests", though its words are.
+    """
     if len(new.clauses) == 1:
         return False
-    for claims in old.clauses.values():
-        homes = sorted((new.clauses_with[claim] for claim in claims if claim in new.positions), key=len)
-        if not homes or any(all(clause in home for home in homes) for clause in list(homes[0])[:50]):
+    for claims in clauses:
+        shared = [claim for claim in claims if claim in new.positions]
+        homes = sorted((new.clauses_with[claim] for claim in shared), key=len)
+        if not homes or any(
+            all(clause in home for home in homes) for clause in islice(homes[0], _MOST_CLAUSES)
+        ):
             continue
-        spanned = {new.terms[new.positions[claim]].clause for claim in claims if claim in new.positions}
-        if sum(not new.clauses[clause] <= old.positions.keys() for clause in spanned) > 1:
+        spanned = {new.terms[new.positions[claim]].clause for claim in shared}
+        if sum(not new.clauses[clause] <= claims for clause in spanned) > 1:
             return True
     return False
 
@@ -45,9 +55,9 @@ def has_swapped_roles(old: list[Term], new: Meaning) -> bool:
     first, last = shared[phrases[0]], shared[phrases[-1]]
     if first.denied != last.denied:
         return False
-    if (new.terms[phrases[0]].link, new.terms[phrases[-1]].link) != (last.link, first.link):
-        return False
+    moved_first = new.terms[phrases[0]]
     if len(phrases) == 2:
-        return last.link is not None and last.link[0] is Role.DIRECTION
-    is_list = all(term.link and term.link[0] is Role.AND for term in (shared[phrases[1]], last))
-    return not is_list
+        return last.link is Role.DIRECTION and moved_first.link_word == last.link_word
+    is_list = shared[phrases[1]].link in _JOINS_A_LIST and last.link in _JOINS_A_LIST
+    # A rewording that moves a phrase gives it another preposition: "is called by the client".
+    return moved_first.link is last.link and not is_list

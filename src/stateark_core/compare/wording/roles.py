@@ -6,10 +6,11 @@ from enum import Enum, auto
 class Role(Enum):
     CONTENT = auto()
     NAME = auto()  # content that no paraphrase would replace: a product, an identifier, a number
-    FILLER = auto()  # articles, pronouns, light verbs
+    FILLER = auto()  # articles, pronouns, empty verbs
     AUXILIARY = auto()  # makes a following "not" deny the subject too
     LINK = auto()  # prepositions and particles
     DIRECTION = auto()  # links whose two sides cannot be exchanged
+    USE = auto()  # a light verb: the content is in its object
     DECIDE = auto()  # filler that marks the point of a note
     NARRATE = auto()  # content in a statement, but mere storytelling in a note
     NOT = auto()  # denies its clause after an auxiliary, otherwise what follows
@@ -19,9 +20,12 @@ class Role(Enum):
     INSTEAD_OF = auto()  # what follows lost to the rest
     RATHER = auto()  # what precedes lost to the rest
     SWITCH = auto()  # "from" will introduce what lost
+    SWITCHED = auto()  # ends a clause in which "from" followed what lost
     REPLACE = auto()
     PREFER = auto()  # "over" will introduce what lost
-    AND = auto()
+    AND = auto()  # joins clauses or nouns
+    WITH = auto()  # joins nouns only
+    OR = auto()
     BREAK = auto()
     STOP = auto()  # ends a sentence
     BECAUSE = auto()  # a reason or circumstance follows

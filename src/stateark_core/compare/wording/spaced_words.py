@@ -5,18 +5,20 @@ from .roles import Role
 ENGLISH = {
     Role.FILLER: """
         a an the this these those it its we our us i my you your they their them there here also just still
-        please then now currently both each every all any some such very really simply always ever own s
-        use uses used using usage utilize utilise keep keeps kept keeping stay stays remain remains continue
-        continues make makes made get gets got set sets put ensure ensures sure able being been or
+        please then now currently both each every all any such very really simply always ever own s
+        usage keep keeps kept keeping stay stays remain remains continue
+        continues make makes made get gets got set sets put ensure ensures sure able being been
         done handled handle handles performed perform implemented implement implements based rely relies
-        built written happen happens occur occurs going way approach well either itself already
+        built written happen happens occur occurs going way approach format well either itself already
         serve_as serves_as acts_as in_order
     """,
+    Role.USE: "use uses used using utilize utilizes utilise utilises",
+    Role.OR: "or",
     Role.AUXILIARY: """
         is are was were be am do does did will would shall should must can could has have had need needs
         needed require requires required ll re ve d
     """,
-    Role.LINK: "of in on at for with by as via through within inside per about onto upon across under_the",
+    Role.LINK: "of in on at for with by as via through within inside per about onto upon across",
     Role.DIRECTION: "to from into than over",
     Role.DECIDE: """
         decide decided decides decision chose choose chosen chooses adopt adopts adopted adopting agreed pick
@@ -32,10 +34,10 @@ ENGLISH = {
     Role.DENY: "never cannot nor neither none nothing nobody no_longer unnecessary unneeded unused",
     Role.REJECT: """
         reject rejects rejected rejecting avoid avoids avoided avoiding drop drops dropped dropping abandon
-        abandoned discard discarded forbid forbids forbidden prohibit prohibited ban banned disallow disallowed
-        deprecated ruled_out rule_out gave_up give_up against ditch ditched scrapped cancelled canceled
-        out_of_scope stop_using stopped_using remove removes removed removing disable disables disabled
-        skip skipped exclude excludes excluded reverted
+        abandoned discard discarded forbid forbids forbidden prohibit prohibited ban banned disallow
+        disallowed deprecated ruled_out rule_out gave_up give_up against ditch ditched scrapped cancelled
+        canceled out_of_scope stop_using stopped_using remove removes removed removing disable disables
+        disabled skip skipped exclude excludes excluded reverted
     """,
     Role.WITHOUT: "without except excluding non",
     Role.INSTEAD_OF: "instead_of rather_than in_place_of as_opposed_to previously formerly away_from",
@@ -54,15 +56,15 @@ ENGLISH = {
 
 GERMAN = {
     Role.FILLER: """
-        der die das den dem des ein eine einen einem einer eines wir ich es sie man unser unsere auch immer alle
-        ist sind war wird werden wurde wurden sein soll sollen muss müssen darf dürfen kann können hat haben
-        verwenden verwendet verwende nutzen nutzt genutzt benutzen benutzt einsetzen eingesetzt setzen erfolgt
-        bleibt bleiben oder sich
+        der die das den dem des ein eine einen einem einer eines wir ich es sie man unser unsere auch immer
+        alle ist sind war wird werden wurde wurden sein soll sollen muss müssen darf dürfen kann können hat
+        haben verwenden verwendet verwende nutzen nutzt genutzt benutzen benutzt einsetzen eingesetzt setzen
+        erfolgt bleibt bleiben sich
     """,
     Role.LINK: "in im an am auf für mit als bei beim per über zum zur um",
     Role.DIRECTION: "von vom zu nach",
     Role.DECIDE: "entschieden beschlossen entscheidung gewählt",
-    Role.NOT: "kein_mehr",
+    Role.OR: "oder",
     Role.DENY: "nicht nie niemals kein keine keinen keinem keiner verworfen abgelehnt verboten vermeiden",
     Role.WITHOUT: "ohne",
     Role.INSTEAD_OF: "statt anstatt anstelle",
@@ -75,9 +77,9 @@ GERMAN = {
 
 FRENCH = {
     Role.FILLER: """
-        le la les l un une des du d nous on il elle ils ce cette ces notre nos se s est sont être sera seront a
-        ont avons doit doivent faut utiliser utilise utilisons utilisé utilisée utilisés utilisées utilisent
-        garder tous toutes toujours aussi ou pas fait
+        le la les l un une des du d nous on il elle ils ce cette ces notre nos se s est sont être sera
+        seront a ont avons doit doivent faut utiliser utilise utilisons utilisé utilisée utilisés utilisées
+        utilisent garder tous toutes toujours aussi fait
     """,
     Role.LINK: "de en dans pour avec par sur au aux comme à",
     Role.DIRECTION: "vers depuis",
@@ -87,6 +89,7 @@ FRENCH = {
     Role.NOT: "pas jamais aucun aucune",
     Role.INSTEAD_OF: "au_lieu plutôt_que plutôt_qu",
     Role.AND: "et",
+    Role.OR: "ou",
     Role.BREAK: "mais que qui",
     Role.BECAUSE: "parce_que parce_qu car à_cause puisque en_raison",
     Role.THEREFORE: "donc",
@@ -94,9 +97,9 @@ FRENCH = {
 
 SPANISH = {
     Role.FILLER: """
-        el la los las un una unos unas lo se nuestro nuestra es son ser será está están debe deben hay ha hemos
-        usar usa usan usamos usará usaremos utilizar utiliza utilizan utilizamos utilizará mantener todos todas
-        siempre también o
+        el la los las un una unos unas lo se nuestro nuestra es son ser será está están debe deben hay ha
+        hemos usar usa usan usamos usará usaremos utilizar utiliza utilizan utilizamos utilizará mantener
+        todos todas siempre también
     """,
     Role.LINK: "de del en para con por como al mediante",
     Role.DIRECTION: "a desde hacia",
@@ -106,6 +109,7 @@ SPANISH = {
     Role.INSTEAD_OF: "en_lugar en_vez",
     Role.RATHER: "sino",
     Role.AND: "y",
+    Role.OR: "o",
     Role.BREAK: "pero que",
     Role.BECAUSE: "porque ya_que debido",
     Role.THEREFORE: "así_que",
@@ -113,7 +117,7 @@ SPANISH = {
 
 RUSSIAN = {
     Role.FILLER: """
-        мы я это этот наш все всегда также быть будет будем будут должен должна должно должны нужно надо или
+        мы я это этот наш все всегда также быть будет будем будут должен должна должно должны нужно надо
         использовать используем используется используются использует используй применять применяем качестве
     """,
     Role.LINK: "в во для с со по как о об при через",
@@ -123,6 +127,7 @@ RUSSIAN = {
     Role.WITHOUT: "без кроме",
     Role.INSTEAD_OF: "вместо а_не",
     Role.AND: "и",
+    Role.OR: "или",
     Role.BREAK: "но а что",
     Role.BECAUSE: "потому так_как поскольку из_за",
     Role.THEREFORE: "поэтому",
@@ -130,15 +135,18 @@ RUSSIAN = {
 
 LANGUAGES = {"en": ENGLISH, "de": GERMAN, "fr": FRENCH, "es": SPANISH, "ru": RUSSIAN}
 
+# Spellings that settle the language of a text too short to have telling function words.
+SPELLING_HINTS = {"de": r"[äöüß]|(?:ieren|ungen|chern)\b", "fr": "[éèêàç]", "es": "[ñáíóú¿]"}
+
 # Tried in order, after the English endings.
 ENDINGS = {
     "de": "ungen ung ern est en er em et t n",
-    "fr": "ement ation eront ent ons ez er ee ir",
+    "fr": "ement ation eront ent ons ez er ee ir e",
     "es": "aremos acion amos emos imos aran ando ado ada ido ida ara ar er ir an en a o",
     "ru": """
-        иваться ываться аются яются ается яется ится ятся ются ется ться ами ями ого его ому ему ать ять ить еть
-        аем яем ует ают ает ых их ой ей ый ий ая яя ое ее ые ие ов ев ам ям ах ях ом ем им ит ят ую ию ия ии
-        а я о е ы и у ю ь
+        иваться ываться аются яются ается яется ится ятся ются ется ться ами ями ого его ому ему ать ять ить
+        еть аем яем ует ают ает ых их ой ей ый ий ая яя ое ее ые ие ов ев ам ям ах ях ом ем им ит ят ую ию
+        ия ии а я о е ы и у ю ь
     """,
 }
 
@@ -214,14 +222,14 @@ NUMBER_WORDS = {
     "nine": "9", "ten": "10", "twelve": "12", "twenty": "20", "thirty": "30", "sixty": "60", "zero": "0",
 }  # fmt: skip
 
-# Adding one of these weakens a statement instead of elaborating it.
-HEDGES = "may"
+# Adding one of these weakens or reverses a statement instead of elaborating it.
+HEDGES = "may some off out unless"
 
 # A rejection that is an action of its own: removing a thing is not disabling it.
 DISTINCT_REJECTIONS = "remove disable skip"
 
 QUESTION_WORDS = """
-    why what when where who whom whose which how tell me show find anything something happened
+    why what when where who whom whose which how tell me show find anything something happened vs
     warum wieso was wann wo wer wie welche welcher pourquoi quoi quand où comment quel quelle qu
     qué cuándo dónde cómo cuál quién почему зачем когда где кто какой какая какие
 """

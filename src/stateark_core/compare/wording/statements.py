@@ -4,10 +4,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 
 from .meaning import Claim, Meaning, Term
-from .reflecting import holds_point, points_of
+from .reflecting import holds_point, parts_of, points_of
 from .restating import says_the_same
 from .roles import Role
 
@@ -31,7 +31,12 @@ class Statements:
         """Whether this old item is still there, perhaps reworded or elaborated."""
         if _plain(text) in self._verbatim:
             return True
-        return next(self._index.restating(Meaning(text)), None) is not None
+        old = Meaning(text)
+        readings = [old]
+        if old.language == "en":
+            # English is also the guess for a terse item in any language: "Daten lokal ablegen".
+            readings += [Meaning(text, language) for language in self._index.languages - {"en"}]
+        return any(next(self._index.restating(reading), None) is not None for reading in readings)
 
     def reflects(self, note: str, *, rejected: bool = False) -> bool:
         """Whether the statements take account of a note.
@@ -52,8 +57,8 @@ class Statements:
         if is_held(point):
             return True
         # One sentence of a note may have become several items.
-        clauses = [list(clause) for _, clause in groupby(point, key=lambda term: term.clause)]
-        return len(clauses) > 1 and all(map(is_held, clauses))
+        parts = parts_of(point)
+        return len(parts) > 1 and all(map(is_held, parts))
 
     @cached_property
     def _verbatim(self) -> frozenset[str]:
@@ -92,6 +97,7 @@ def _duplicate_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
 class _Index:
     def __init__(self, texts: Iterable[str]) -> None:
         self.meanings = [Meaning(text) for text in texts]
+        self.languages = {meaning.language for meaning in self.meanings}
         self._by_claim: dict[Claim, set[int]] = {}
         for at, meaning in enumerate(self.meanings):
             for claim in meaning.positions:

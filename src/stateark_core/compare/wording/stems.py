@@ -1,11 +1,13 @@
 """Light stemming: enough for inflected forms of one word to meet."""
 
+import re
 import unicodedata
 from functools import cache
 
 from . import spaced_words, unspaced_words
 
 _SHORTEST_STEM = 3
+_GERMAN_PARTICIPLE = r"^(ab|an|auf|aus|ein|vor|zu|um|frei|fest|)ge(?=\w{3,}(?:t|en)$)"
 
 
 def english_stem(word: str) -> str:
@@ -20,11 +22,7 @@ def english_stem(word: str) -> str:
         stem = word.removesuffix(ending)
         if stem != word and len(stem) >= (4 if ending == "ly" else _SHORTEST_STEM):
             is_doubled = ending in ("ing", "ed") and stem[-1] == stem[-2] and stem[-1] in "bgmnprt"
-            return (
-                stem[:-1]
-                if is_doubled
-                else stem.removesuffix("y" if ending == "ing" and stem[-2] not in "aeo" else "")
-            )
+            return stem[:-1] if is_doubled else stem
     return word
 
 
@@ -36,8 +34,9 @@ def stem(word: str, language: str) -> str:
         return base[:-1] if base.endswith("y") and len(base) > _SHORTEST_STEM else base
     if language != "ru":
         word = english_stem(unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode() or word)
-    if language == "de" and word.startswith("ge") and word.endswith(("t", "en")) and len(word) > 6:
-        word = word[2:]
+    if language == "de":
+        # Participles take ge- after any separable prefix, and endings pile up: ab-ge-speich-er-t.
+        word = without_ending(re.sub(_GERMAN_PARTICIPLE, r"\1", word), language)
     return without_ending(word, language)
 
 

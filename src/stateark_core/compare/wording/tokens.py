@@ -22,6 +22,7 @@ LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981
 
 _PIECE = (
     rf"{LETTER}++(?:\d|[._](?=[a-z\d_])|(?<=[\d._]){LETTER}++)*+(?:\+\+|#)?"
+    r"|\d{4}-\d\d-\d\d"
     r"|(?:(?<![\w)%])-)?\d++(?:[.:/]\d++|,\d{3}(?!\d))*+\+?"
     rf"|[{HAN}{HIRAGANA}{KATAKANA}]++|[{HANGUL}]++|[{THAI}]++"
     r"|[<>!]=|->|(?<= )-(?= )|[.!?](?!\w)|[,;:()\n。、—–→<>≤≥%$€£¥\u2600-\u27bf\U0001f300-\U0001faff]"
@@ -41,14 +42,21 @@ _LONGEST_PHRASE = 3
 regex = cache(re.compile)
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str, language: str | None = None) -> tuple[str, Iterator[Token]]:
+    """The language that `text` was read in, guessed unless given, and its tokens."""
     text = regex(_LABEL).sub("", unicodedata.normalize("NFKC", text), count=1)
     if "'" in text or "’" in text:
         text = regex(r"(?i)\b(?:can|won|shan)['’]t\b").sub("do not", text)
         text = regex(r"(?i)n['’]t\b").sub(" not", text)
+    if " or " in text:
+        text = regex(r"(?<=\d) or (?:later|newer|higher|above)\b").sub("+", text)
     pieces: list[str] = regex(_PIECE).findall(text)
     folded = [piece.casefold() for piece in pieces]
-    language = language_of(folded)
+    language = language or language_of(folded)
+    return language, _tokens(text, pieces, folded, language)
+
+
+def _tokens(text: str, pieces: list[str], folded: list[str], language: str) -> Iterator[Token]:
     is_unspaced = not text.isascii() and bool(regex(f"[{UNSPACED}]").search(text))
     script = "ja" if is_unspaced and regex(f"[{HIRAGANA}{KATAKANA}]").search(text) else "zh"
     phrase_starts = _phrase_starts(language)
@@ -70,11 +78,13 @@ def tokens(text: str) -> Iterator[Token]:
 def language_of(words: list[str]) -> str:
     """The language with the most function words here; English wins a tie."""
     present = set(words)
-    return (
-        max(spaced_words.LANGUAGES, key=lambda language: len(present & word_roles(language).keys()))
-        if not any("а" <= word[0] <= "я" for word in present)
-        else "ru"
-    )
+    spelling = " ".join(present)
+    if regex("[а-я]").search(spelling):
+        return "ru"
+    votes = {language: 2 * len(present & word_roles(language).keys()) for language in spaced_words.LANGUAGES}
+    for language, hint in spaced_words.SPELLING_HINTS.items():
+        votes[language] += bool(regex(hint).search(spelling))
+    return max(votes, key=votes.__getitem__)
 
 
 @cache
@@ -144,7 +154,7 @@ def _word(piece: str, language: str, is_name: bool) -> Token:
 @cache
 def _grammar(script: str) -> tuple[re.Pattern[str], list[Role]]:
     table, content = {
-        "ja": (unspaced_words.JAPANESE, f"|([{KATAKANA}]+|.)"),
+        "ja": (unspaced_words.JAPANESE, f"|([{KATAKANA}]+|[非未不無][{HAN}]|.)"),
         "zh": (unspaced_words.CHINESE, "|(.)"),
         "th": (unspaced_words.THAI, "|(.)"),
         "ko": (unspaced_words.KOREAN, "|(.+)"),
@@ -196,7 +206,7 @@ def _unspaced_synonyms() -> dict[str, str]:
 def _han_and_kana(run: str, script: str) -> Iterator[Token]:
     """Each kanji is a token, so that compounds match however they are divided."""
     synonyms = _unspaced_synonyms()
-    run = regex("|".join(synonyms)).sub(lambda found: synonyms[found[0]], run).replace("db", "デービー")
+    run = regex("|".join(synonyms)).sub(lambda found: synonyms[found[0]], run)
     kana = ""
     is_inflection = False
     for role, text in _split(run, script):
@@ -207,9 +217,10 @@ def _han_and_kana(run: str, script: str) -> Iterator[Token]:
         if len(kana) > 1 and not is_inflection:
             yield Role.CONTENT, kana
         kana = ""
-        is_inflection = role not in (Role.LINK, Role.AND, Role.DIRECTION)
+        is_inflection = role not in (Role.LINK, Role.WITH, Role.OR, Role.DIRECTION)
         if role is Role.CONTENT and "ァ" <= text[0] <= "ー":
-            yield (Role.CONTENT, "databas") if text == "デービー" else (Role.NAME, text.rstrip("ー") or text)
+            loan = unspaced_words.LOAN_WORDS.get(word := text.rstrip("ー") or text)
+            yield _word(loan, "en", False) if loan else (Role.NAME, word)
         elif role is Role.NAME:
             yield from ((Role.CONTENT, character) for character in text)
         else:
