@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 
 def _words(text: str) -> frozenset[str]:
@@ -32,7 +32,7 @@ _EXTENSIONS = (
     sqlite3 duckdb pkl npy npz h5 hdf5 pt pth onnx safetensors gguf ckpt joblib rds dta sav gz tgz bz2 xz
     zst whl apk aab ipa dmg exe msi dll dylib deb rpm iso pem crt csr p12 pfx jks ttf otf woff woff2 gltf
     glb fbx gcode scad kicad_sch kicad_pcb shp gpx kml bak dockerfile storyboard xcconfig pbxproj
-    entitlements webmanifest bicep har
+    entitlements webmanifest bicep har pub stp
 """)
 )
 _WHOLE_NAMES = _words("""
@@ -85,13 +85,15 @@ _UNSPACED = f"{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}\u0e00-\u0e7f"
 _PATH = r"A-Za-z0-9_\u00c0-\u024f\u0370-\u052f\u1e00-\u1eff./\\@+~$*\[\]{}-"
 _RUN = rf"(?:[A-Z]:(?=\\)|(?<=/)\(\w+\)(?=/)|[{_PATH}])++"
 _RUN_BACKWARDS = rf"(?:[{_PATH}]|(?<=/)\)\w+\((?=/)|(?<=\\):[A-Z])*+"
-_WORTH_A_LOOK = r"\.\w|file|LICENSE|CODEOWNERS"
+_GLUE = rf"[{_UNSPACED}０-９]|）\."
+_DOT = r"\.(?:[A-Za-z]|7z)"
+_DOT_OR_BARE_NAME = _DOT + "|file|LICENSE|CODEOWNERS"
 _URL = (
     r"(?:://|\bwww\.|\bmailto:|\bgit@)[^\s、。，）」)>\"']*?(?=[\s、。，）」)>\"']|(?<![/=_-])[ぁ-ん一-鿿]|$)"
 )
 # Kana between kanji end a name, unless they are the tail of a verb stem: 打ち合わせ, 見積もり.
 _JAPANESE_BREAK = (
-    rf"(?<![{_HIRAGANA}])(?!(?:[ちりみきしけせいめえげれびおご]|わせ|もり|らせ|まり)(?![{_HIRAGANA}]))"
+    rf"(?<![{_HIRAGANA}])(?!(?:[ちりみきぎびしけせいめえげれおご]|わせ|もり|らせ|まり)(?![{_HIRAGANA}]))"
     rf"[{_HIRAGANA}]++(?=[^{_HIRAGANA}])(?<![はをにでとがのへや][おご])"
     rf"|(?<![{_HIRAGANA}])(?:には|では|から|[はをにでとがの])(?=[{_HIRAGANA}]{{2,}}+[^{_HAN}{_KATAKANA}]*$"
     rf"|[おご][{_HAN}])|及び"
@@ -166,7 +168,9 @@ def _mentions(text: str) -> Iterator[tuple[str, int]]:
     if "://" in text or "www." in text or "@" in text:
         text = _regex(_URL).sub(lambda url: " " * len(url[0]), text)
     done = 0
-    for anchor in _regex(_WORTH_A_LOOK).finditer(text):
+    # A pattern that starts with one literal is searched for several times faster.
+    has_bare_name = any(name in text for name in _BARE_NAMES)
+    for anchor in _regex(_DOT_OR_BARE_NAME if has_bare_name else _DOT).finditer(text):
         if anchor.start() < done:
             continue
         before = text[max(done, anchor.start() - _LONGEST_NAME) : anchor.start()]
@@ -181,7 +185,7 @@ def _mentions(text: str) -> Iterator[tuple[str, int]]:
 
 def _mentions_in_run(text: str, start: int, end: int, floor: int) -> Iterator[tuple[str, int]]:
     end = start + len(text[start:end].rstrip(".*]}-/\\_~+"))
-    if start > floor and not text[start - 1].isascii() and _regex(f"[{_UNSPACED}]").match(text, start - 1):
+    if start > floor and not text[start - 1].isascii() and _regex(_GLUE).match(text, start - 1):
         start = _start_in_unspaced_prose(text, start, end, floor)
     elif text[start - 1 : start] == ">" and text[start] == ".":
         return  # <name>.json is a pattern
@@ -249,6 +253,7 @@ def _alternatives(name: str) -> list[str]:
     return [name]
 
 
+@lru_cache(maxsize=1024)
 def _is_file(path: str) -> bool:
     folder, _, name = path.replace("\\", "/").rpartition("/")
     if _regex(r"[*{}]|^\$\w*$").search(path):

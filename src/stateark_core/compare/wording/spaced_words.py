@@ -9,10 +9,10 @@ ENGLISH = {
         usage keep keeps kept keeping stay stays remain remains continue
         continues make makes made get gets got set sets put ensure ensures sure able being been
         done handled handle handles performed perform implemented implement implements based rely relies
-        built written happen happens occur occurs going way approach format well either itself already
+        built happen happens occur occurs going way approach format well either itself already
         serve_as serves_as acts_as in_order
     """,
-    Role.USE: "use uses used using utilize utilizes utilise utilises",
+    Role.USE: "written_with use uses used using utilize utilizes utilise utilises",
     Role.OR: "or",
     Role.AUXILIARY: """
         is are was were be am do does did will would shall should must can could has have had need needs
@@ -31,7 +31,10 @@ ENGLISH = {
         think seems new added too going_forward from_now_on after_all
     """,
     Role.NOT: "not no",
-    Role.DENY: "never cannot nor neither none nothing nobody no_longer unnecessary unneeded unused",
+    Role.DENY: """
+        never cannot nor neither none nothing nobody fail_to fails_to failed_to unable no_longer unnecessary
+        unneeded unused
+    """,
     Role.REJECT: """
         reject rejects rejected rejecting avoid avoids avoided avoiding drop drops dropped dropping abandon
         abandoned discard discarded forbid forbids forbidden prohibit prohibited ban banned disallow
@@ -177,7 +180,7 @@ SYNONYMS = """
     show display shown
     send sent
     run ran execute
-    write wrote
+    write wrote written
     buy bought purchase
     pay paid payment
     begin start began
@@ -215,6 +218,7 @@ SYNONYMS = """
     person people
     child children
     index indices
+    id ids identifier
 """
 
 NUMBER_WORDS = {
@@ -223,7 +227,7 @@ NUMBER_WORDS = {
 }  # fmt: skip
 
 # Adding one of these weakens or reverses a statement instead of elaborating it.
-HEDGES = "may some off out unless"
+HEDGES = "may some off out unless rarely かもしれない"
 
 # A rejection that is an action of its own: removing a thing is not disabling it.
 DISTINCT_REJECTIONS = "remove disable skip"

@@ -14,6 +14,7 @@ from .roles import Role
 # Giving up after this many look-alikes can only raise a false alarm.
 _MOST_COMPARED = 40
 _MOST_SCANNED = 300
+_LONGEST_NOTE = 1000  # terms; a whole document is only reflected word for word
 _NOWHERE: frozenset[int] = frozenset()
 
 
@@ -46,6 +47,8 @@ class Statements:
         if _plain(note) in self._verbatim:
             return True
         meaning = Meaning(note)
+        if len(meaning.terms) > _LONGEST_NOTE:
+            return False
         points = points_of(meaning, rejected=rejected)
         return bool(points) and all(self._holds(point, meaning, rejected) for point in points)
 

@@ -210,7 +210,7 @@ def _han_and_kana(run: str, script: str) -> Iterator[Token]:
     kana = ""
     is_inflection = False
     for role, text in _split(run, script):
-        if role is Role.CONTENT and "ぁ" <= text <= "ゟ":
+        if role is Role.CONTENT and len(text) == 1 and "ぁ" <= text <= "ゟ":
             kana += text
             continue
         # Kana after a kanji or a verb inflect it; elsewhere they spell a word, such as うどん.
