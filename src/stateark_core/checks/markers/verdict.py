@@ -1,0 +1,239 @@
+"""Decides whether a note stands in for content, or merely describes it.
+
+A placeholder talks about the file's own text and says little else. A description has a subject of
+its own, a condition or a verb of action, and usually the code it describes right below. So the
+more a note's punctuation and position look like a gap, the more unknown words it may have.
+"""
+
+from stateark_core.checks.markers.notes import compiled
+from stateark_core.checks.markers.setting import Setting
+from stateark_core.checks.markers.vocabulary import Role
+from stateark_core.checks.markers.wording import Wording, read_wording
+
+_CODE_SIGNS = r"[=;{}|`\"“”„«»「」『』?？]|\w\((?!\))|\]\(|://"
+_SPREAD = r"[\[({]?\s*\.\.\.[\w$(\[][^\s…]*(?<!\.\.\.)$"
+# "[rest, code]" and "(rest items)" are expressions; a remark has several words in a row.
+_NOT_AN_EXPRESSION = r"\w \w+ \w|[^\x00-\x7f]|\w (?:code|content|omitted|unchanged|truncated)"
+_COMMENTED_OUT_CODE = r"\.\.\.[\w.()]{1,80},$|\b(?:class \w{1,80}|\)): \.\.\.$"
+_NEVER = -1
+
+
+def is_marker(setting: Setting) -> bool:
+    """Tell whether the note is a placeholder for left-out content."""
+    if setting.is_cited:
+        return False
+    if not setting.body.strip(".…,| ") and "=" not in setting.note.text:
+        return _is_wordless_gap(setting)
+    if _is_code(setting) or (setting.continues_sentence and not setting.opens_with_ellipsis):
+        return False
+    if setting.is_docstring and not setting.is_framed:
+        return False
+    wording = read_wording(setting.body if setting.is_framed else setting.sentence)
+    if wording.unknown > _unknown_words_allowed(wording, setting):
+        return False
+    # Examples abridge on purpose, so only an outright "unchanged" counts in them.
+    return not setting.is_in_example or (Role.SAME in wording.roles and _points_elsewhere(wording))
+
+
+def _is_wordless_gap(setting: Setting) -> bool:
+    if not (setting.opens_with_ellipsis or setting.ends_with_ellipsis) or setting.annotates_code:
+        return False
+    if setting.is_comment:
+        is_gap = not setting.is_in_paragraph and not setting.before.endswith("(")
+    elif setting.bracket:
+        is_gap = not setting.line_above.startswith((">", "...")) and not setting.note.text.startswith(">")
+    else:
+        is_gap = setting.source.forbids_ellipsis and '"' not in setting.note.text
+    return is_gap and not setting.is_in_example
+
+
+def _is_code(setting: Setting) -> bool:
+    """Recognise spread syntax, doctests, lists, links, and notes that quote something."""
+    if compiled(_CODE_SIGNS).search(setting.body):
+        return True
+    if setting.is_comment:  # commented-out spread, or the header of a stub
+        return bool(compiled(_COMMENTED_OUT_CODE).search(setting.note.text))
+    text = setting.note.text
+    if setting.line_above.startswith(">>>") or (text.isascii() and compiled(_SPREAD).match(text)):
+        return True
+    if setting.source.is_prose:
+        return False
+    if "..." in setting.body or "'" in setting.body:
+        return True
+    return not (setting.opens_with_ellipsis or compiled(_NOT_AN_EXPRESSION).search(setting.body))
+
+
+def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
+    roles = wording.roles
+    if Role.BREVITY in roles and (_says_left_out(wording) or setting.is_framed):
+        if setting.is_comment or setting.is_framed:
+            return 3 if Role.BEHAVIOUR in roles else 8
+        return 3 if _points_elsewhere(wording) else 0
+    if Role.BEHAVIOUR in roles:
+        # An aside ("..., only the port is new") does not undo a complete placeholder.
+        is_complete = Role.REST in roles and _names_text(wording) and roles & {Role.SAME, Role.OMITTED}
+        return 6 if is_complete and (setting.opens_with_ellipsis or Role.EARLIER in roles) else _NEVER
+    if setting.annotates_code:
+        return 2 if setting.opens_with_ellipsis and _points_elsewhere(wording) else _NEVER
+    if setting.is_framed:
+        return _allowed_in_frame(wording, setting)
+    if not setting.is_comment:
+        return _allowed_in_plain_line(wording, setting)
+    if _says_left_out(wording):
+        return _allowed_in_statement(wording, setting)
+    return _allowed_in_label(wording, setting)
+
+
+def _allowed_in_frame(wording: Wording, setting: Setting) -> float:
+    """For `... other routes`, `[Sections 1-4 unchanged]` and the like."""
+    roles = wording.roles
+    ellipsis = setting.opens_with_ellipsis or setting.ends_with_ellipsis
+    if not ellipsis and (setting.is_in_paragraph or _only_compares(wording)) and Role.REST not in roles:
+        return 0 if _says_left_out(wording) or _points_at_text(wording) else _NEVER
+    if _says_left_out(wording):
+        return _allowed_in_framed_statement(wording, setting)
+    if _points_elsewhere(wording) and _names_content(wording):
+        if wording.opens_with_unknown and setting.heads_code:
+            return 1
+        return 5 if ellipsis else 3 if roles & {Role.REST, Role.HERE} else 1
+    if not ellipsis:
+        if Role.EARLIER in roles:
+            return 0
+        return 2 if Role.ETCETERA in roles or {Role.REST, Role.HERE} <= roles else _NEVER
+    return _allowed_after_ellipsis(wording, setting)
+
+
+def _allowed_in_framed_statement(wording: Wording, setting: Setting) -> float:
+    """For a framed note that says something is unchanged or omitted."""
+    points, names = _points_elsewhere(wording), _names_content(wording)
+    ellipsis = setting.opens_with_ellipsis or setting.ends_with_ellipsis
+    if setting.is_comment:
+        if points or names:
+            return 7 if ellipsis else 4
+        return 4 if ellipsis else 2
+    # Stories open lines with an ellipsis and put asides in parentheses; square brackets are an editor's.
+    is_editorial = setting.bracket not in ("", "(", "（") or (
+        setting.opens_with_ellipsis and (setting.ends_with_ellipsis or bool(setting.bracket))
+    )
+    if is_editorial or not setting.source.is_prose:
+        return 6 if points or names else 2
+    if names:
+        return 4 if points else 2
+    return 2 if Role.REST in wording.roles and setting.bracket else 0
+
+
+def _allowed_after_ellipsis(wording: Wording, setting: Setting) -> float:
+    """For a note with half the evidence, which might also continue a thought: `... and the rest`."""
+    enclosed = setting.opens_with_ellipsis and (setting.ends_with_ellipsis or bool(setting.bracket))
+    points = _points_elsewhere(wording) or Role.ETCETERA in wording.roles
+    if setting.is_between_comments and not _names_content(wording):
+        return _NEVER
+    if not setting.is_comment:
+        # "... 23 more" ends a Java stack trace.
+        counts = Role.NUMBER in wording.roles and wording.unknown > 0
+        return 3 if points and (enclosed or counts) else _NEVER
+    if setting.heads_code:
+        if points and not wording.opens_with_unknown:
+            return 2 if enclosed or Role.REST in wording.roles else 1
+        return 0 if _names_content(wording) else _NEVER
+    if points or _names_content(wording):
+        return 4 if enclosed or not wording.opens_with_unknown else 2
+    return 2 if enclosed and not setting.is_in_paragraph else _NEVER
+
+
+def _allowed_in_plain_line(wording: Wording, setting: Setting) -> float:
+    """For a line with neither comment sign nor frame, which is nearly always the content itself."""
+    roles = wording.roles
+    if not setting.source.is_prose and setting.note.text.isascii():
+        return _NEVER
+    if Role.OMITTED in roles and Role.EARLIER in roles:
+        return 2
+    if Role.OMITTED in roles and _points_elsewhere(wording):
+        return 1 if _names_content(wording) else 0
+    if setting.note.text.startswith(("-", "* ")):  # a list item, as in a change log
+        return _NEVER
+    if Role.SAME in roles and _names_content(wording) and roles & {Role.REST, Role.EARLIER, Role.NUMBER}:
+        return 0
+    return 0 if setting.ends_with_ellipsis and Role.REST in roles and _names_content(wording) else _NEVER
+
+
+def _allowed_in_statement(wording: Wording, setting: Setting) -> float:
+    """For a plain comment that says something is unchanged or omitted."""
+    roles = wording.roles
+    points, names = _points_elsewhere(wording), _names_content(wording)
+    if not roles & {Role.SAME, Role.OMITTED}:  # "keep existing settings" is what many programs do
+        if _names_text(wording):
+            return 0 if setting.heads_code else 2
+        return 0 if setting.ends_block and not setting.before else _NEVER
+    if setting.heads_code and not (setting.ends_with_ellipsis and points):
+        return _allowed_above_code(wording)
+    if _only_compares(wording) and not points:
+        return _NEVER if setting.is_in_paragraph else 0
+    if Role.DATA in roles and not _names_text(wording) and not roles & {Role.REST, Role.EARLIER}:
+        return 0 if setting.is_in_paragraph or not setting.ends_block else 1
+    if points and names:
+        return 5 if setting.ends_block or Role.EARLIER in roles else 3
+    if points or names:
+        return 3 if setting.ends_block or Role.EARLIER in roles else 1
+    if setting.is_in_paragraph:
+        return _NEVER
+    return 1 if Role.OMITTED in roles or setting.ends_with_ellipsis else 0
+
+
+def _allowed_above_code(wording: Wording) -> float:
+    """For a statement that may well describe the next line, so must be about the text and no more."""
+    roles = wording.roles
+    if _names_text(wording):
+        if _points_elsewhere(wording):
+            return 1 if roles & {Role.TEXT, Role.EARLIER} else 0
+        return 1 if Role.OMITTED in roles and Role.DATA not in roles else _NEVER
+    if Role.DATA in roles:
+        return 0 if Role.EARLIER in roles or {Role.REST, Role.OMITTED} <= roles else _NEVER
+    return 0 if roles & {Role.REST, Role.OMITTED} else _NEVER
+
+
+def _allowed_in_label(wording: Wording, setting: Setting) -> float:
+    """For a plain comment that only names content, as the heading of a section does too."""
+    roles = wording.roles
+    if Role.ETCETERA in roles:
+        return 2 if not setting.heads_code and _points_elsewhere(wording) else _NEVER
+    if not roles & {Role.REST, Role.OTHER}:
+        return _NEVER
+    if setting.heads_code:
+        announces = setting.ends_with_ellipsis or (Role.HERE in roles and Role.REST in roles)
+        return 0 if announces and _names_content(wording) else _NEVER
+    if setting.ends_with_ellipsis or Role.HERE in roles:
+        if wording.opens_with_unknown:
+            return 1 if Role.REST in roles and _names_content(wording) else _NEVER
+        return 3 if _names_content(wording) else 2 if setting.ends_block else 0
+    if setting.is_in_paragraph or setting.before:
+        return _NEVER
+    if setting.ends_block and _names_content(wording):
+        return 1 if Role.REST in roles and not wording.opens_with_unknown else 0
+    return 0 if Role.REST in roles and Role.TEXT in roles else _NEVER
+
+
+def _only_compares(wording: Wording) -> bool:
+    """Tell "the same methods as Base" from "the methods stay the same"."""
+    return Role.ALIKE in wording.roles and not wording.roles & {Role.KEEP, Role.EARLIER, Role.OMITTED}
+
+
+def _says_left_out(wording: Wording) -> bool:
+    roles = wording.roles
+    return bool(roles & {Role.SAME, Role.OMITTED}) or (Role.KEEP in roles and _points_at_text(wording))
+
+
+def _points_at_text(wording: Wording) -> bool:
+    return _points_elsewhere(wording) and _names_content(wording)
+
+
+def _points_elsewhere(wording: Wording) -> bool:
+    return bool(wording.roles & {Role.REST, Role.OTHER, Role.EARLIER})
+
+
+def _names_content(wording: Wording) -> bool:
+    return _names_text(wording) or Role.DATA in wording.roles
+
+
+def _names_text(wording: Wording) -> bool:
+    return bool(wording.roles & {Role.TEXT, Role.PART})
