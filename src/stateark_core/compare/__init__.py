@@ -1,0 +1,1 @@
+"""Line LCS, diffs and three-way merges. No I/O."""

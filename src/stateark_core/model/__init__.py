@@ -1,0 +1,1 @@
+"""Frozen values, names and their JSON form. No I/O."""

@@ -1,0 +1,1 @@
+"""The hooks, and the manager that calls each implementation under its own guard."""

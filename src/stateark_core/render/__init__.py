@@ -1,0 +1,1 @@
+"""Text for people and models, folded to fit a budget. No I/O."""

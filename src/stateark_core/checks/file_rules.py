@@ -1,0 +1,56 @@
+"""Rules about the files of a savepoint."""
+
+from collections.abc import Iterator
+
+from stateark_core.checks.markers import find_marker
+from stateark_core.checks.secrets import find_secret, mask_secrets
+from stateark_core.model.artifacts import has_shrunk
+from stateark_core.model.candidate import Candidate
+from stateark_core.model.savepoint import Finding
+from stateark_core.model.text import count, quote
+
+
+def artifact_carried_forward(candidate: Candidate) -> Iterator[Finding]:
+    if candidate.parent and candidate.carried_files:
+        files = count(len(candidate.carried_files), "file")
+        yield Finding("artifact_carried_forward", f"{files} carried forward from {candidate.parent.version}.")
+
+
+def artifact_became_pending(candidate: Candidate) -> Iterator[Finding]:
+    for name, entry in candidate.files.items():
+        before = candidate.previous_files.get(name)
+        if entry.pending and before and not before.pending and candidate.parent:
+            message = f"{name} was stored and is now pending. {candidate.parent.version} still has it."
+            yield Finding("artifact_became_pending", message, name, lasting=True)
+
+
+def artifact_shrank(candidate: Candidate) -> Iterator[Finding]:
+    for entry in candidate.changed_files:
+        before = candidate.previous_files.get(entry.name)
+        if before and has_shrunk(before.size_bytes, entry.size_bytes):
+            sizes = f"from {before.size_bytes:,} to {entry.size_bytes:,} bytes"
+            message = f"{entry.name} shrank {sizes}. If it was cut short, send it again whole."
+            yield Finding("artifact_shrank", message, entry.name, lasting=True)
+
+
+def truncation_marker(candidate: Candidate) -> Iterator[Finding]:
+    for entry in candidate.changed_files:
+        for lines_before, block in candidate.text_blocks(entry.name):
+            if marker := find_marker(entry.name, block):
+                place = f"{entry.name}, line {lines_before + marker.line}"
+                shown = quote(mask_secrets(marker.text), 100)
+                message = (
+                    f"{place}: {shown} looks like a placeholder for left-out content. Send the whole file."
+                )
+                yield Finding("truncation_marker", message, entry.name, lasting=True)
+                break
+
+
+def secret_in_file(candidate: Candidate) -> Iterator[Finding]:
+    for entry in candidate.changed_files:
+        for lines_before, block in candidate.text_blocks(entry.name):
+            if secret := find_secret(block):
+                place = f"{entry.name}, line {lines_before + secret.line}"
+                message = f"{place} seems to hold {secret.kind}. The user can erase it with `stateark purge`."
+                yield Finding("secret_detected", message, entry.name, lasting=True)
+                break

@@ -1,0 +1,76 @@
+"""Rules about the state of a savepoint."""
+
+from collections.abc import Iterator, Sequence
+
+from stateark_core.checks.mentions import missing_files
+from stateark_core.checks.secrets import find_secret, mask_secrets
+from stateark_core.model.candidate import Candidate
+from stateark_core.model.journal import as_unconfirmed
+from stateark_core.model.savepoint import Finding, Snapshot
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, State, item_label, list_items
+from stateark_core.model.text import count, listing, quote
+
+_NOTES_THAT_BELONG_IN_STATE = ("decision", "rejected", "finding", "requirement")
+_MOST_QUOTED = 10
+
+
+def no_change(candidate: Candidate) -> Iterator[Finding]:
+    if candidate.parent and Snapshot.of(candidate.parent).same_content(
+        Snapshot(candidate.state, candidate.files)
+    ):
+        yield Finding("no_change", f"The state and files are the same as in {candidate.parent.version}.")
+
+
+def state_items_dropped(candidate: Candidate) -> Iterator[Finding]:
+    if items := candidate.dropped_items:
+        yield Finding("state_items_dropped", f"{count(len(items), 'item')} vanished: {_to_settle(items)}")
+
+
+def journal_not_reflected(candidate: Candidate) -> Iterator[Finding]:
+    notes = [
+        as_unconfirmed(note)
+        for note in candidate.unreflected_notes
+        if note.type in _NOTES_THAT_BELONG_IN_STATE
+    ]
+    if notes:
+        yield Finding(
+            "journal_not_reflected", f"The state lacks {count(len(notes), 'note')}: {_to_settle(notes)}"
+        )
+
+
+def artifacts_mentioned_but_missing(candidate: Candidate) -> Iterator[Finding]:
+    known = [
+        *candidate.files,
+        *(entry.original_name for entry in candidate.files.values() if entry.original_name),
+    ]
+    # A rejected approach may well name a file that should not exist.
+    text = "\n".join(text for field, text in _field_texts(candidate.state) if field != REJECTED)
+    if missing := missing_files(text, known):
+        message = (
+            f"The state names files that were not handed over: {listing(missing, 20)}. Are they only planned?"
+        )
+        yield Finding("artifacts_mentioned_but_missing", message)
+
+
+def secret_in_state(candidate: Candidate) -> Iterator[Finding]:
+    notes = "\n".join(f"{note.summary}\n{note.detail or ''}" for note in candidate.journal)
+    for place, text in [*_field_texts(candidate.state), ("the journal", notes)]:
+        if text and (secret := find_secret(text)):
+            message = f"{place} seems to hold {secret.kind}. The user can erase it with `stateark purge`."
+            yield Finding("secret_detected", message)
+
+
+def _field_texts(state: State) -> Iterator[tuple[str, str]]:
+    for field in TEXT_FIELDS:
+        yield field, getattr(state, field)
+    for field in LIST_FIELDS:
+        yield field, "\n".join(map(str, list_items(state, field)))
+
+
+def _to_settle(items: Sequence[Item]) -> str:
+    quoted = [
+        f"[{item.id}] {item_label(item.field)} {quote(mask_secrets(item.text))}"
+        for item in items[:_MOST_QUOTED]
+    ]
+    more = f"; and {len(items) - _MOST_QUOTED:,} more" if len(items) > _MOST_QUOTED else ""
+    return f"{'; '.join(quoted)}{more}. Each stays unconfirmed until you add or retire it, by id."

@@ -1,0 +1,99 @@
+"""The entry point: the built-in commands, and those that plugins add."""
+
+import functools
+import io
+import sys
+from typing import Any
+
+import click
+
+from stateark_core import StateArkError, __version__
+from stateark_core.cli import ownership, reading, saving, upkeep
+from stateark_core.cli.output import echo
+from stateark_core.cli.parameters import add_store_options
+from stateark_core.plugins.manager import Plugins
+
+
+class _PluggableGroup(click.Group):
+    """Plugins are loaded only when a built-in command will not do."""
+
+    def __init__(self, *args: Any, hook: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._hook = hook
+
+    @functools.cached_property
+    def _added(self) -> dict[str, click.Command]:
+        plugins = Plugins(rules=False)
+        commands, failures = plugins.call(self._hook, click.Command)
+        for failure in [*plugins.load_failures(), *failures]:
+            echo(f"Warning: {failure.message}", err=True, fg="yellow")
+        return {command.name: command for command in reversed(commands) if command.name}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *self._added})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command = self.commands.get(cmd_name) or self._added.get(cmd_name)
+        return _with_store_options(command) if command else None
+
+
+def _with_store_options(command: click.Command) -> click.Command:
+    for subcommand in command.commands.values() if isinstance(command, click.Group) else ():
+        _with_store_options(subcommand)
+    return add_store_options(command)
+
+
+@click.group(
+    "stateark",
+    cls=_PluggableGroup,
+    hook="stateark_commands",
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="stateark %(version)s")
+@click.pass_context
+def stateark(context: click.Context) -> None:
+    """Savepoints of a project's state and files, for any AI chat.
+
+    With no command, this registers StateArk with Claude Desktop.
+
+    \b
+    Examples:
+      stateark demo
+      stateark save shop . --summary "A web shop"
+      stateark resume shop
+    """
+    if context.invoked_subcommand is None:
+        setup = stateark.get_command(context, "setup")
+        if setup is None:
+            echo(context.get_help())
+            return
+        with setup.make_context("setup", [], parent=context) as setup_context:
+            setup.invoke(setup_context)
+
+
+@stateark.group(cls=_PluggableGroup, hook="stateark_transports")
+def serve() -> None:
+    """Serve the store to an MCP host.
+
+    \b
+    Example:
+      stateark serve stdio
+    """
+
+
+for _command in [*reading.COMMANDS, *saving.COMMANDS, *ownership.COMMANDS, *upkeep.COMMANDS]:
+    stateark.add_command(_command)
+
+
+def main() -> None:
+    # Windows would otherwise use its legacy code page for a pipe, which cannot hold most names.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        # Expanding * and %NAME% on Windows would change texts such as notes.
+        add_store_options(stateark).main(prog_name="stateark", windows_expand_args=False)
+    except StateArkError as error:
+        echo(f"Error: {error}", err=True, fg="red")
+        sys.exit(1)

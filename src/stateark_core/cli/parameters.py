@@ -1,0 +1,88 @@
+"""The options and arguments that many commands share."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import click
+
+from stateark_core import Project, StateArkError, Store
+from stateark_core.cli.output import echo
+from stateark_core.model.text import fold, quote
+
+F = TypeVar("F", bound=Callable[..., Any])
+_KEY = "stateark."
+
+
+def add_store_options(command: click.Command) -> click.Command:
+    declared = {flag for parameter in command.params for flag in parameter.opts}
+    options = {
+        "--root": (click.Path(file_okay=False), "The store's folder.  [default: ~/StateArk]"),
+        "--env-file": (click.Path(dir_okay=False), "Read settings from this file too."),
+    }
+    for flag, (kind, text) in options.items():
+        if flag not in declared:
+            command.params.append(
+                click.Option([flag], type=kind, help=text, expose_value=False, callback=_remember)
+            )
+    return command
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
+    if value:
+        context.meta[f"{_KEY}{parameter.name}"] = value
+
+
+def store_options() -> tuple[str | None, str | None]:
+    """The `--root` and `--env-file` of this run, wherever on the command line they stood."""
+    return _options_of(click.get_current_context())
+
+
+def _options_of(context: click.Context) -> tuple[str | None, str | None]:
+    return context.meta.get(f"{_KEY}root"), context.meta.get(f"{_KEY}env_file")
+
+
+def open_store() -> Store:
+    """The store that the options and the environment choose."""
+    return Store.from_env(*store_options())
+
+
+def find_project(name: str) -> Project:
+    """For a read: forgives the name, and says on stderr which project it chose."""
+    project = open_store().find(name)
+    if project.found_as:
+        echo(f"Taking {quote(name)} to mean {quote(project.name)}.", err=True, dim=True)
+    return project
+
+
+def json_option(command: F) -> F:
+    """Adds `--json`, passed as `as_json`."""
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def project_argument(*, required: bool = True) -> Callable[[F], F]:
+    """Adds the argument `project`, which the shell can complete."""
+    return click.argument("project", required=required, shell_complete=_complete_project)
+
+
+def _complete_project(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    try:
+        projects = Store.from_env(*_options_of(context)).projects()
+    except StateArkError:
+        return []
+    # A slug needs no quoting in any shell, and every command accepts it.
+    return [
+        each.slug for each in projects if any(fold(n).startswith(fold(start)) for n in (each.slug, each.name))
+    ]
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap a plugin's heavy imports, so that a missing one names the extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise StateArkError(
+            f'This needs the "{extra}" extra ({error.name} is missing). '
+            f'In a clone of StateArk, run: pip install ".[{extra}]"'
+        ) from error

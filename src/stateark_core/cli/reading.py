@@ -1,0 +1,146 @@
+"""Commands that only read."""
+
+import base64
+import sys
+
+import click
+
+from stateark_core import NotFoundError
+from stateark_core.cli.output import echo, echo_document, echo_json
+from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument
+from stateark_core.model.limits import MIN_REPLY_BYTES
+from stateark_core.model.text import human_size, listing
+
+
+@click.command("list")
+@json_option
+def list_projects(as_json: bool) -> None:
+    """List the projects, most recently saved first.
+
+    \b
+    Example:
+      stateark list --json
+    """
+    projects = open_store().projects()
+    echo_json(projects) if as_json else echo(projects.text)
+
+
+@click.command()
+@project_argument()
+@click.argument("version", default="latest")
+@click.option("--branch", help="Resume this branch in place of main.")
+@click.option("--page", type=click.IntRange(1), default=1, help="A later page of what was left out.")
+@click.option("--max-bytes", type=click.IntRange(MIN_REPLY_BYTES), help="Fold to this size.")
+@click.option("--all", "unfolded", is_flag=True, help="Leave nothing out.")
+@json_option
+def resume(
+    project: str,
+    version: str,
+    branch: str | None,
+    page: int,
+    max_bytes: int | None,
+    unfolded: bool,
+    as_json: bool,
+) -> None:
+    """Show a project's state as a chat gets it.
+
+    \b
+    Examples:
+      stateark resume shop
+      stateark resume shop v0.3 --all
+    """
+    budget = sys.maxsize if unfolded else max_bytes
+    resumed = open_store().find(project).resume(version, branch=branch, max_bytes=budget, page=page)
+    echo_json(resumed) if as_json else echo_document(resumed.text)
+
+
+@click.command()
+@project_argument()
+@json_option
+def history(project: str, as_json: bool) -> None:
+    """Draw a project's versions and branches.
+
+    \b
+    Example:
+      stateark history shop
+    """
+    result = find_project(project).history()
+    if as_json:
+        echo_json(result.versions)
+        return
+    echo(result.graph)
+    if result.unmerged_branches:
+        echo(f"Unmerged branches: {listing(result.unmerged_branches)}", fg="yellow")
+
+
+@click.command()
+@project_argument()
+@click.argument("from_version", metavar="[FROM]", required=False)
+@click.argument("to_version", metavar="[TO]", default="latest")
+@click.option("--file", help="Compare only this file.")
+@json_option
+def diff(project: str, from_version: str | None, to_version: str, file: str | None, as_json: bool) -> None:
+    """Compare two versions or branches; by default, the latest with its parent.
+
+    \b
+    Examples:
+      stateark diff shop
+      stateark diff shop v0.1 v0.4 --file app.py
+    """
+    result = find_project(project).diff(from_version, to_version, file=file)
+    echo_json(result) if as_json else echo_document(result.text, is_diff=True)
+
+
+@click.command()
+@project_argument()
+@click.argument("name")
+@click.option("--version", default="latest", help="A version or a branch.")
+@json_option
+def cat(project: str, name: str, version: str, as_json: bool) -> None:
+    """Print a stored file, verified. A pipe or a redirect gets its exact bytes.
+
+    \b
+    Example:
+      stateark cat shop db/schema.sql --version v0.2 > schema.sql
+    """
+    content = find_project(project).read(name, version)
+    if content.notice:
+        echo(content.notice, err=True, fg="yellow")
+    if content.data is None:
+        raise NotFoundError(
+            f"{content.entry.name} is pending: its content was never saved. Use `stateark attach`."
+        )
+    if as_json:
+        body = (
+            {"base64": base64.b64encode(content.data).decode()}
+            if content.text is None
+            else {"text": content.text}
+        )
+        echo_json({"version": content.version, "entry": content.entry, "path": content.path, **body})
+    elif not sys.stdout.isatty():
+        click.echo(content.data, nl=False)
+    elif content.text is None:
+        echo(
+            f"{content.entry.name} is binary ({human_size(len(content.data))}). Redirect it to a file.",
+            err=True,
+        )
+    else:
+        echo(content.text)
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--project", help="Search only this project.")
+@json_option
+def search(query: tuple[str, ...], project: str | None, as_json: bool) -> None:
+    """Search every version's state, retired items, notes and text files.
+
+    \b
+    Example:
+      stateark search why did we drop redis --project shop
+    """
+    hits = open_store().search(" ".join(query), project)
+    echo_json(hits) if as_json else echo(hits.text)
+
+
+COMMANDS = (list_projects, resume, history, diff, cat, search)

@@ -1,0 +1,62 @@
+"""Commands about the health of the store and the installation."""
+
+import sys
+
+import attrs
+import click
+
+from stateark_core.cli.output import echo, echo_json, progress_bar
+from stateark_core.cli.parameters import json_option, open_store, project_argument
+from stateark_core.model.text import count
+
+
+@click.command()
+@project_argument(required=False)
+@click.option("--repair", is_flag=True, help="Restore from good copies, and set changed bytes aside.")
+@json_option
+def verify(project: str | None, repair: bool, as_json: bool) -> None:
+    """Check every hash, fingerprint, manifest and index. Exits 1 if damage remains.
+
+    \b
+    Examples:
+      stateark verify
+      stateark verify shop --repair
+    """
+    with progress_bar("Verifying") as progress:
+        result = open_store().verify(project, repair=repair, progress=progress)
+    if as_json:
+        echo_json({"ok": result.ok, **attrs.asdict(result, recurse=False)})
+    else:
+        for problem in result.problems:
+            mark, colour = ("repaired", "green") if problem.repaired else (problem.code, "red")
+            echo(f"{mark}: {problem.place}: {problem.message}", fg=colour)
+        checked = f"{count(result.projects, 'project')}, {count(result.versions, 'version')}"
+        remaining = sum(not problem.repaired for problem in result.problems)
+        verdict = "All is well." if result.ok else f"{count(remaining, 'problem')} found."
+        advice = "" if result.ok or repair else " Run `stateark verify --repair`; it discards nothing."
+        echo(f"Checked {checked} and {count(result.files, 'file')}. {verdict}{advice}")
+    sys.exit(0 if result.ok else 1)
+
+
+@click.command()
+@json_option
+def plugins(as_json: bool) -> None:
+    """List the plugins, the hooks that each implements, and any that failed to load.
+
+    \b
+    Example:
+      stateark plugins
+    """
+    found = open_store().plugins()
+    if as_json:
+        echo_json(found)
+        return
+    width = max(len(plugin.name) for plugin in found)
+    for plugin in found:
+        if plugin.error:
+            echo(f"{plugin.name:<{width}}  failed to load: {plugin.error}", fg="red")
+        else:
+            echo(f"{plugin.name:<{width}}  {', '.join(plugin.hooks)}")
+
+
+COMMANDS = (verify, plugins)

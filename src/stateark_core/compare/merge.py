@@ -1,0 +1,138 @@
+"""Three-way merge of two versions: the state by item, text files by line, other files by hash."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+
+from attrs import evolve, frozen
+
+from stateark_core.compare.merge_state import merge_states
+from stateark_core.compare.merge_text import merge_text
+from stateark_core.model.artifacts import FileEntry, renamed, with_content
+from stateark_core.model.file_names import NameSpace
+from stateark_core.model.results import Conflict, Resolution
+from stateark_core.model.savepoint import Snapshot
+from stateark_core.model.text import listing, scrub
+
+# Gives a stored file's text, or None when it is binary or damaged.
+TextReader = Callable[[FileEntry], str | None]
+
+
+@frozen
+class Merged:
+    """`contents` holds the files that neither side had in this form. With conflicts, do not save it."""
+
+    snapshot: Snapshot
+    contents: dict[str, bytes]
+    conflicts: tuple[Conflict, ...]
+    resolved: tuple[str, ...]
+
+
+@frozen
+class _Rewritten:
+    entry: FileEntry
+    data: bytes
+
+
+def merge_snapshots(
+    base: Snapshot,
+    ours: Snapshot,
+    theirs: Snapshot,
+    read_text: TextReader,
+    *,
+    resolutions: Mapping[str, Resolution],
+    theirs_is_newer: bool,
+) -> Merged:
+    """The result depends on which side is newer, never on which is ours, so two machines agree."""
+    older, newer = (ours, theirs) if theirs_is_newer else (theirs, ours)
+    state, unconfirmed = merge_states(base, older, newer)
+    files, contents, conflicts, resolved = {}, {}, [], []
+    for name in {**older.files, **newer.files}:
+        was, our, their = (side.files.get(name) for side in (base, ours, theirs))
+        outcome = _merge_file(name, was, our, their, read_text, None)
+        if isinstance(outcome, Conflict) and name in resolutions:
+            outcome = _merge_file(name, was, our, their, read_text, resolutions[name])
+            resolved.append(name)
+        if isinstance(outcome, Conflict):
+            conflicts.append(outcome)
+        elif isinstance(outcome, _Rewritten):
+            files[name] = with_content(
+                outcome.entry, hashlib.sha256(outcome.data).hexdigest(), len(outcome.data)
+            )
+            contents[name] = outcome.data
+        elif outcome:
+            files[name] = outcome
+    files, contents = _without_twins(files, contents, older.files)
+    return Merged(Snapshot(state, files, unconfirmed), contents, tuple(conflicts), tuple(resolved))
+
+
+def _content(entry: FileEntry | None) -> str | None:
+    return (entry.sha256 or "pending") if entry else None
+
+
+def _merge_file(
+    name: str,
+    was: FileEntry | None,
+    ours: FileEntry | None,
+    theirs: FileEntry | None,
+    read_text: TextReader,
+    resolution: Resolution | None,
+) -> FileEntry | _Rewritten | Conflict | None:
+    if _content(theirs) in (_content(was), _content(ours)):
+        return _with_details(ours, was, theirs)
+    if _content(ours) == _content(was):
+        return _with_details(theirs, was, ours)
+    if was is None and ours and theirs and ours.pending != theirs.pending:
+        return theirs if ours.pending else ours
+
+    reason = _reason(was, ours, theirs)
+    if was and ours and theirs and not (was.pending or ours.pending or theirs.pending):
+        base_text, our_text, their_text = map(read_text, (was, ours, theirs))
+        if base_text is not None and our_text is not None and their_text is not None:
+            merged = merge_text(base_text, our_text, their_text, (resolution and resolution.take) or "ours")
+            if not merged.conflicts or (resolution and resolution.take):
+                return _Rewritten(_with_details(ours, was, theirs) or ours, merged.text.encode())
+            reason = f"both sides changed line {listing(map(str, merged.conflicts), 5)}"
+    if resolution is None:
+        return Conflict(name, reason)
+    if resolution.content is None:
+        return ours if resolution.take == "ours" else theirs
+    content = resolution.content
+    return _Rewritten(
+        ours or theirs or FileEntry(name), scrub(content).encode() if isinstance(content, str) else content
+    )
+
+
+def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | None) -> str:
+    if ours is None or theirs is None:
+        return f"deleted on {'our' if ours is None else 'their'} side and changed on the other"
+    if was is None or was.pending:
+        return "both sides added it, with different content"
+    return "both sides changed it, and it cannot be merged by line"
+
+
+def _with_details(
+    chosen: FileEntry | None, was: FileEntry | None, other: FileEntry | None
+) -> FileEntry | None:
+    """Keep a note, kind or media type that only the other side changed."""
+    if chosen is None or other is None:
+        return chosen
+    before = was or FileEntry(chosen.name)
+    changes = {
+        detail: getattr(other, detail)
+        for detail in ("note", "kind", "mime_type")
+        if getattr(chosen, detail) == getattr(before, detail) != getattr(other, detail)
+    }
+    return evolve(chosen, **changes) if changes else chosen
+
+
+def _without_twins(
+    files: dict[str, FileEntry], contents: dict[str, bytes], first_come: Mapping[str, FileEntry]
+) -> tuple[dict[str, FileEntry], dict[str, bytes]]:
+    """The two sides may have added names that differ only by case."""
+    taken = NameSpace(name for name in files if name in first_come)
+    names = {name: name if name in first_come else taken.claim(name) for name in files}
+    entries = {
+        names[name]: entry if names[name] == name else renamed(entry, names[name])
+        for name, entry in files.items()
+    }
+    return entries, {names[name]: data for name, data in contents.items()}

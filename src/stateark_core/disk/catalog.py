@@ -1,0 +1,157 @@
+"""Finding a project's folder from its name."""
+
+import itertools
+import os
+import unicodedata
+
+from attrs import field, frozen
+
+from stateark_core.disk.contents import STAGING_PREFIX
+from stateark_core.disk.files import TEMPORARY_PREFIX, Disk
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.versions import VersionReader
+from stateark_core.errors import NotFoundError
+from stateark_core.model.file_names import is_contained
+from stateark_core.model.project_names import LooseName, is_typo, name_key, near_matches, slugs_for
+from stateark_core.model.text import listing, quote
+
+
+@frozen
+class _Known:
+    name: str
+    former_keys: tuple[str, ...]
+    loose: LooseName
+
+
+@frozen
+class _Survey:
+    """The names of all projects, valid while the list of folders stays the same."""
+
+    listing: list[str] = field(factory=list)
+    projects: dict[str, _Known] = field(factory=dict)
+    slugs_by_key: dict[str, str] = field(factory=dict)
+    # Folders without a version, such as one that is being created.
+    empty: tuple[str, ...] = ()
+
+
+class Catalog:
+    def __init__(self, root: str, disk: Disk) -> None:
+        self.path = os.path.join(root, "projects")
+        self._root = root
+        self._disk = disk
+        self._reader = VersionReader(disk)
+        self._folders: dict[str, ProjectFolder] = {}
+        self._last_survey = _Survey()
+
+    def folder(self, slug: str) -> ProjectFolder:
+        if slug not in self._folders:
+            self._folders.setdefault(slug, self.folder_at(os.path.join(self.path, slug)))
+        return self._folders[slug]
+
+    def folder_at(self, path: str) -> ProjectFolder:
+        return ProjectFolder(path, self._disk, self._reader)
+
+    def forget(self) -> None:
+        """Call when a project's name has changed."""
+        self._last_survey = _Survey()
+
+    def all_folders(self) -> list[ProjectFolder]:
+        return [
+            self.folder(slug) for slug in sorted(self._disk.names_in(self.path)) if not slug.startswith(".")
+        ]
+
+    def exact(self, name: str) -> ProjectFolder | None:
+        """The project with this name or slug: the only kind of match that a write accepts."""
+        key = name_key(name)
+        for slug in itertools.takewhile(self._exists, slugs_for(name)):
+            if self._is_named(slug, key):
+                return self.folder(slug)
+        # Older stores file names under other slugs, so a miss looks through all names.
+        survey = self._survey()
+        if key in survey.slugs_by_key and not self._is_named(survey.slugs_by_key[key], key):
+            self.forget()
+            survey = self._survey()
+        spellings = (name, unicodedata.normalize("NFD", name))
+        found = survey.slugs_by_key.get(key) or next((s for s in spellings if s in survey.projects), None)
+        return self.folder(found) if found and self.folder(found).index().versions else None
+
+    def require(self, name: str) -> ProjectFolder:
+        folder = self.exact(name)
+        if folder is None:
+            raise self._not_found(name)
+        return folder
+
+    def find(self, name: str) -> ProjectFolder:
+        """The one project that a reader can have meant."""
+        if folder := self.exact(name):
+            return folder
+        slugs = self._near(name)
+        if len(slugs) > 1:
+            names = listing(quote(self.folder(slug).index().name) for slug in slugs)
+            raise NotFoundError(f"{quote(name)} fits several projects: {names}. Say which one.")
+        if not slugs:
+            raise self._not_found(name)
+        return self.folder(slugs[0])
+
+    def similar_names(self, name: str) -> list[str]:
+        """Projects that someone who starts a project called `name` may have meant."""
+        projects, loose = self._survey().projects, LooseName.of(name)
+        shorter = [
+            slug
+            for slug, known in projects.items()
+            if len(known.loose.letters) >= 4
+            and known.loose.letters in loose.letters
+            and set(known.loose.numbers) <= set(loose.numbers)
+        ]
+        return [projects[slug].name for slug in dict.fromkeys(self._near(name) + shorter) if slug in projects]
+
+    def free_folder(self, name: str, *, own_slug: str | None = None, wished_slug: str = "") -> ProjectFolder:
+        """Where a project of this name can go. Call with the creation lock held."""
+        slugs = itertools.chain(filter(is_contained, [wished_slug]), slugs_for(name))
+        return self.folder(next(slug for slug in slugs if slug == own_slug or self._is_free(slug)))
+
+    def _is_free(self, slug: str) -> bool:
+        if not self._exists(slug):
+            return True
+        # A first save that was killed leaves a folder with nothing but its staging folder.
+        path = os.path.join(self.path, slug)
+        return os.path.isdir(path) and all(
+            name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX)) for name in self._disk.names_in(path)
+        )
+
+    def _exists(self, slug: str) -> bool:
+        return os.path.lexists(os.path.join(self.path, slug))
+
+    def _is_named(self, slug: str, key: str) -> bool:
+        index = self.folder(slug).index()
+        return bool(index.versions) and name_key(index.name) == key
+
+    def _near(self, name: str) -> list[str]:
+        projects, key = self._survey().projects, name_key(name)
+        renamed = [slug for slug, known in projects.items() if key in known.former_keys]
+        return renamed or near_matches(name, [(slug, known.loose) for slug, known in projects.items()])
+
+    def _not_found(self, name: str) -> NotFoundError:
+        projects, loose = self._survey().projects, LooseName.of(name)
+        near = self.similar_names(name) or [p.name for p in projects.values() if is_typo(loose, p.loose)]
+        hint = f" Did you mean {listing(map(quote, near), 3)}?" if near else ""
+        known = listing((quote(project.name, 60) for project in projects.values()), 20)
+        others = f"Known projects: {known}." if known else "It has no projects yet; a savepoint starts one."
+        return NotFoundError(f"No project {quote(name)} in the store at {self._root}.{hint} {others}")
+
+    def _survey(self) -> _Survey:
+        last, slugs = self._last_survey, self._disk.names_in(self.path)
+        if slugs == last.listing and not any(self.folder(slug).index().versions for slug in last.empty):
+            return last
+        projects, empty = {}, []
+        for slug in sorted(slug for slug in slugs if not slug.startswith(".")):
+            if slug in last.projects:
+                projects[slug] = last.projects[slug]
+            elif (index := self.folder(slug).index()).versions:
+                former_keys = tuple(map(name_key, index.former_names))
+                projects[slug] = _Known(index.name, former_keys, LooseName.of(index.name))
+            else:
+                empty.append(slug)
+        slugs_by_key = {name_key(known.name): slug for slug, known in reversed(projects.items())}
+        self._last_survey = _Survey(slugs, projects, slugs_by_key, tuple(empty))
+        return self._last_survey

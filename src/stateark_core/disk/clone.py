@@ -1,0 +1,36 @@
+"""Copy-on-write copies, on the filesystems that have them (APFS, Btrfs, XFS)."""
+
+import contextlib
+import functools
+import os
+import sys
+from typing import Any
+
+_FICLONE = 0x40049409
+
+
+def try_clone(source: str, target: str) -> bool:
+    """Make `target` an independent file that shares `source`'s blocks, or leave nothing behind."""
+    if sys.platform == "darwin":
+        return bool(_libc().clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            with open(source, "rb") as reader, open(target, "xb") as writer:
+                fcntl.ioctl(writer.fileno(), _FICLONE, reader.fileno())
+        except FileExistsError:
+            raise
+        except OSError:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(target)
+        else:
+            return True
+    return False
+
+
+@functools.cache
+def _libc() -> Any:
+    import ctypes
+
+    return ctypes.CDLL(None)

@@ -1,0 +1,280 @@
+"""Filesystem steps that retry, reach the disk, and replace only by rename."""
+
+import contextlib
+import errno
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import IO, ParamSpec, TypeVar
+
+from stateark_core.errors import StorageError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+CHUNK_BYTES = 1 << 20
+TEMPORARY_PREFIX = ".tmp-"
+_BINARY = getattr(os, "O_BINARY", 0)
+# Without this, opening a named pipe that sits in a file's place would wait forever.
+_READ_FLAGS = os.O_RDONLY | _BINARY | getattr(os, "O_NONBLOCK", 0)
+# What Windows reports while a sync client or a virus scanner holds a file.
+_HELD_BY_ANOTHER = (errno.EACCES, errno.EPERM, errno.EBUSY)
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF)
+_PARALLEL_SYNC_FROM = 16
+_SNIFFED_BYTES = 1 << 15
+
+
+@contextlib.contextmanager
+def explaining_os_errors() -> Iterator[None]:
+    """Turn a refusal by the filesystem into an error that says what to do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause = "The disk is full. Free some space"
+        elif error.errno in (errno.EROFS, *_HELD_BY_ANOTHER):
+            cause = "The file is read-only or held by another program. Check its permissions"
+        else:
+            cause = "Check that the drive is connected and the path is a folder"
+        place = f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | os.PathLike) else ""
+        raise StorageError(
+            f"{error.strerror or error}{place}. {cause}, then try again. Saved versions are unharmed."
+        ) from error
+
+
+def random_suffix() -> str:
+    return os.urandom(6).hex()
+
+
+def chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    while chunk := stream.read(CHUNK_BYTES):
+        yield chunk
+
+
+def walk_files(folder: str, prefix: str = "") -> Iterator[str]:
+    """The relative path of everything below `folder` that is not a folder. Links are not followed."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk_files(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name
+
+
+class Disk:
+    """Every read and write of the store goes through here."""
+
+    def __init__(self, retries: int) -> None:
+        self._retries = retries
+
+    def retrying(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        for attempt in range(self._retries):
+            try:
+                return step(*args, **kwargs)
+            except OSError as error:
+                if error.errno not in _HELD_BY_ANOTHER:
+                    raise
+                time.sleep(min(0.02 * 2**attempt, 1.0))
+        return step(*args, **kwargs)
+
+    def open(self, path: str) -> IO[bytes]:
+        """Open a regular file for reading. Anything else counts as missing."""
+        descriptor = self.retrying(_open_regular, path)
+        return open(descriptor, "rb", buffering=0)
+
+    def read(self, path: str) -> bytes | None:
+        """The file's bytes, or None when there is no such file."""
+        try:
+            with self.open(path) as stream:
+                return stream.read()
+        except FileNotFoundError:
+            return None
+
+    def read_unless_binary(self, path: str) -> bytes | None:
+        """Like `read`, but gives no bytes at all for a file with a NUL near its start."""
+        try:
+            with self.open(path) as stream:
+                start = stream.read(_SNIFFED_BYTES)
+                return (
+                    b""
+                    if b"\0" in start
+                    else start + stream.read()
+                    if len(start) == _SNIFFED_BYTES
+                    else start
+                )
+        except FileNotFoundError:
+            return None
+
+    def measure(self, path: str) -> tuple[str, int] | None:
+        """The file's SHA-256 and size, or None when there is no such file."""
+        digest, size = hashlib.sha256(), 0
+        try:
+            with self.open(path) as stream:
+                for chunk in chunks(stream):
+                    digest.update(chunk)
+                    size += len(chunk)
+        except FileNotFoundError:
+            return None
+        return digest.hexdigest(), size
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            return self.retrying(os.listdir, folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def create(self, path: str, content: Iterable[bytes], *, durable: bool = False) -> None:
+        """Write a file that must not exist yet."""
+        descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+        try:
+            for chunk in content:
+                _write_all(descriptor, chunk)
+            if durable:
+                _flush(descriptor, to_platter=True)
+        finally:
+            os.close(descriptor)
+
+    def append(self, path: str, data: bytes) -> None:
+        """Add to a file durably, or leave it as it was."""
+        descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
+        try:
+            size = os.fstat(descriptor).st_size
+            try:
+                _write_all(descriptor, data)
+                _flush(descriptor, to_platter=True)
+            except OSError:
+                with contextlib.suppress(OSError):
+                    os.ftruncate(descriptor, size)
+                raise
+        finally:
+            os.close(descriptor)
+        if size == 0:
+            self.sync_folder(os.path.dirname(path))
+
+    def replace(
+        self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False
+    ) -> None:
+        """Swap in a whole new file. Only a cache may skip `durable`."""
+        folder = os.path.dirname(path)
+        temporary = f"{folder}/{TEMPORARY_PREFIX}{random_suffix()}"
+        try:
+            self.create(temporary, content, durable=durable)
+            if keep_mode and os.path.exists(path):
+                os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode) | stat.S_IWUSR)
+            self.retrying(os.replace, temporary, path)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                os.unlink(temporary)
+            raise
+        if durable:
+            self.sync_folder(folder)
+
+    def move(self, source: str, target: str) -> None:
+        """Rename durably, making the target's folder if need be."""
+        self.make_folders(os.path.dirname(target))
+        self.retrying(os.replace, source, target)
+        for folder in dict.fromkeys([os.path.dirname(target), os.path.dirname(source)]):
+            self.sync_folder(folder)
+
+    def make_folders(self, folder: str) -> None:
+        """Create a folder and its parents, durably."""
+        if os.path.isdir(folder):
+            return
+        parent = os.path.dirname(folder)
+        if parent != folder:
+            self.make_folders(parent)
+        try:
+            self.retrying(os.mkdir, folder)
+        except FileExistsError:
+            if not os.path.isdir(folder):
+                raise
+        self.sync_folder(parent)
+
+    def remove(self, path: str) -> None:
+        """Delete a file, or a folder with all that is in it."""
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            if not stat.S_ISDIR(os.lstat(path).st_mode):
+                return self.retrying(os.unlink, path)
+            for name in self.names_in(path):
+                self.remove(f"{path}/{name}")
+            self.retrying(os.rmdir, path)
+        return None
+
+    def remove_empty_folders(self, base: str, relative: str) -> None:
+        """After a deletion in `base/relative`: tidy up to `base`, and make the deletion durable."""
+        while relative and not self.names_in(f"{base}/{relative}"):
+            self.remove(f"{base}/{relative}")
+            relative = relative.rpartition("/")[0]
+        self.sync_folder(f"{base}/{relative}")
+
+    def sync_files(self, paths: Collection[str]) -> None:
+        """Hand files to the drive. A later `sync_folder` makes the drive itself flush."""
+        if len(paths) < _PARALLEL_SYNC_FROM:
+            for path in paths:
+                self._sync_file(path)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(self._sync_file, paths))
+
+    def _sync_file(self, path: str) -> None:
+        # Windows flushes only a handle that may write.
+        descriptor = self.retrying(os.open, path, os.O_RDWR | _BINARY if os.name == "nt" else os.O_RDONLY)
+        try:
+            _flush(descriptor, to_platter=False)
+        finally:
+            os.close(descriptor)
+
+    def sync_folder(self, folder: str, *, to_platter: bool = True) -> None:
+        if os.name == "nt":  # Windows cannot open a folder; NTFS journals its renames.
+            return
+        descriptor = self.retrying(os.open, folder, os.O_RDONLY)
+        try:
+            _flush(descriptor, to_platter=to_platter)
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC:
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def _open_regular(path: str) -> int:
+    missing = FileNotFoundError(errno.ENOENT, "No such file", path)
+    try:
+        descriptor = os.open(path, _READ_FLAGS)
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or os.path.isdir(
+            path
+        ):
+            raise missing from error
+        raise
+    if stat.S_ISREG(os.fstat(descriptor).st_mode):
+        return descriptor
+    os.close(descriptor)
+    raise missing
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    remaining = memoryview(data)
+    while remaining:
+        remaining = remaining[os.write(descriptor, remaining) :]
+
+
+def _flush(descriptor: int, *, to_platter: bool) -> None:
+    if sys.platform == "darwin" and to_platter:
+        import fcntl
+
+        # On macOS, fsync leaves the data in the drive's cache. Network drives refuse the full flush.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

@@ -1,0 +1,170 @@
+"""One project's folder."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from stateark_core.disk.files import Disk
+from stateark_core.disk.index import INDEX_FILE, Index, StoredIndex, describe, remembered_labels
+from stateark_core.disk.versions import Reading, VersionReader
+from stateark_core.errors import DamagedError
+from stateark_core.model import codec, records
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.purged import Purged
+from stateark_core.model.savepoint import Savepoint, VersionInfo
+from stateark_core.model.versions import is_label, numbers
+
+NAMES_FILE = "names.json"
+PURGED_FILE = "purged.json"
+SET_ASIDE = "set-aside"
+
+
+@frozen
+class Names:
+    """`names.json`, written by a rename. Versions keep the name that they were saved under."""
+
+    name: str
+    former_names: tuple[str, ...] = ()
+
+
+@frozen
+class _Seen:
+    """An index, with everything that it was worked out from."""
+
+    listing: list[str]
+    stored: bytes | None
+    names: bytes | None
+    index: Index
+
+
+class ProjectFolder:
+    def __init__(self, path: str, disk: Disk, reader: VersionReader) -> None:
+        self.path = path
+        self.slug = os.path.basename(path)
+        self.disk = disk
+        self.reader = reader
+        self._seen: _Seen | None = None
+        self._journal_seen: tuple[bytes, list[JournalEntry]] = (b"", [])
+
+    def version_path(self, label: str) -> str:
+        return f"{self.path}{os.sep}{label}"
+
+    def read(self, label: str) -> Reading:
+        return self.reader.read(self.version_path(label))
+
+    def load(self, label: str) -> Savepoint:
+        return self.read(label).whole()
+
+    def index(self) -> Index:
+        """The versions that are on disk now. project.json only spares reading each one's meta.json."""
+        # Read before the listing, so that it never names a version that the listing lacks.
+        stored = self.disk.read(f"{self.path}/{INDEX_FILE}")
+        listing = self.disk.names_in(self.path)
+        names = self.disk.read(f"{self.path}/{NAMES_FILE}") if NAMES_FILE in listing else None
+        seen = self._seen
+        if seen and (seen.stored, seen.names) == (stored, names) and seen.listing == listing:
+            return seen.index
+        index = self._build(listing, StoredIndex.decode(stored), names)
+        if all(info.id for info in index.versions.values()):
+            self._seen = _Seen(listing, stored, names, index)
+        return index
+
+    def true_index(self) -> Index:
+        """The index as the version folders give it, taking only names and lost numbers from the cache."""
+        stored = StoredIndex.decode(self.disk.read(f"{self.path}/{INDEX_FILE}"))
+        distrusted = evolve(stored, versions=tuple(evolve(info, id="") for info in stored.versions))
+        names = self.disk.read(f"{self.path}/{NAMES_FILE}")
+        return self._build(self.disk.names_in(self.path), distrusted, names)
+
+    def write_index(self, index: Index) -> None:
+        """Call with the lock held. A cache that cannot be written is simply rebuilt next time."""
+        with contextlib.suppress(OSError):
+            data = index.encode()
+            self.disk.replace(f"{self.path}/{INDEX_FILE}", [data], durable=False)
+            listing = self.disk.names_in(self.path)
+            others = set(listing).difference(index.versions)
+            self._seen = None
+            if len(listing) - len(others) == len(index.versions) and not any(map(is_label, others)):
+                names = self.disk.read(f"{self.path}/{NAMES_FILE}") if NAMES_FILE in others else None
+                self._seen = _Seen(listing, data, names, index.as_written(others))
+
+    def parsed_journal(self, data: bytes) -> list[JournalEntry]:
+        """The entries in `data`. A journal mostly grows, so only its new lines are parsed."""
+        seen, entries = self._journal_seen
+        if not (seen.endswith(b"\n") and data.startswith(seen)):
+            seen, entries = b"", []
+        entries = entries + records.decode_journal(data[len(seen) :])[0]
+        self._journal_seen = data, entries
+        return list(entries)
+
+    def write_names(self, names: Names) -> None:
+        self.disk.replace(f"{self.path}/{NAMES_FILE}", [codec.encode(codec.as_row(names))])
+
+    def purged(self) -> Purged:
+        data = self.disk.read(f"{self.path}/{PURGED_FILE}")
+        try:
+            return codec.structure(codec.parse(data), Purged) if data else Purged()
+        except codec.MalformedError as error:
+            raise DamagedError(
+                f"{PURGED_FILE} cannot be read: {error}. Run `stateark verify --repair`."
+            ) from error
+
+    def set_aside(self, relative: str, occasion: str) -> str:
+        """Move something out of the way without discarding it. Returns its new place."""
+        place = f"{SET_ASIDE}/{occasion}/{relative}"
+        self.disk.move(f"{self.path}/{relative}", f"{self.path}/{place}")
+        return place
+
+    def _build(self, listing: list[str], stored: StoredIndex, names_data: bytes | None) -> Index:
+        labels = sorted(filter(is_label, listing), key=numbers)
+        missing = sorted(remembered_labels(stored).difference(labels), key=numbers)
+        versions = self._describe_all(labels, stored.versions)
+        names = _decode_names(names_data)
+        name, description = stored.name, stored.description
+        stale = not name or [info.version for info in stored.versions] != labels
+        if stale and (newest := self._newest_meta(labels)):
+            name, description = name or newest.project_name, newest.project_description or description
+        return Index(
+            name=names.name if names else name or self.slug,
+            slug=self.slug,
+            description=description,
+            created_at=stored.created_at or (versions[labels[0]].created_at if labels else ""),
+            former_names=names.former_names if names else (),
+            versions=versions,
+            missing=tuple(missing),
+            highest_remembered=stored.highest_version if is_label(stored.highest_version) else None,
+            other_names=tuple(sorted(set(listing).difference(labels))),
+            stale=stale,
+            unknown_keys=stored.unknown_keys,
+        )
+
+    def _describe_all(self, labels: Sequence[str], cached: Sequence[VersionInfo]) -> dict[str, VersionInfo]:
+        rows = {info.version: info for info in cached}
+        versions: dict[str, VersionInfo] = {}
+        labels_by_id: dict[str, str] = {}
+        previous: tuple[str, ...] = ()
+        for label in labels:
+            info = rows.get(label)
+            if not (info and info.id and all(parent in versions for parent in info.parent_versions)):
+                if meta := self.reader.meta(self.version_path(label)):
+                    unknown_keys = info.unknown_keys if info else {}
+                    info = evolve(describe(meta, versions, labels_by_id), unknown_keys=unknown_keys)
+                else:
+                    # Without an id, the row is looked at again each time.
+                    info = evolve(info or VersionInfo(version=label), id="", parent_versions=previous)
+            versions[label], labels_by_id[info.id], previous = info, label, (label,)
+        return versions
+
+    def _newest_meta(self, labels: Sequence[str]) -> Savepoint | None:
+        return next(
+            filter(None, (self.reader.meta(self.version_path(label)) for label in labels[::-1])), None
+        )
+
+
+def _decode_names(data: bytes | None) -> Names | None:
+    try:
+        return codec.structure(codec.parse(data), Names) if data else None
+    except codec.MalformedError:
+        return None

@@ -1,0 +1,58 @@
+"""`links.json`: the folders on this machine that the user has tied to projects."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from attrs import frozen
+
+from stateark_core.disk.files import Disk
+from stateark_core.disk.locks import Locks
+from stateark_core.errors import DamagedError
+from stateark_core.model import codec
+
+
+@frozen
+class Link:
+    """`project` is a slug, or `trash/<entry>` while the project is in the trash."""
+
+    project: str
+    folder: str
+
+
+class Links:
+    def __init__(self, root: str, disk: Disk, locks: Locks) -> None:
+        self._path = os.path.join(root, "links.json")
+        self._disk = disk
+        self._locks = locks
+
+    def all(self) -> list[Link]:
+        data = self._disk.read(self._path)
+        try:
+            return list(codec.structure(codec.parse(data), tuple[Link, ...])) if data else []
+        except codec.MalformedError as error:
+            raise DamagedError(
+                f"The store's links.json cannot be read: {error}. Correct it, or run `stateark verify --repair`."
+            ) from error
+
+    def folders_of(self, slug: str) -> list[Path]:
+        return [
+            Path(link.folder) for link in self.all() if link.project == slug and os.path.isabs(link.folder)
+        ]
+
+    def update(self, change: Callable[[list[Link]], list[Link]]) -> None:
+        with self._locks.hold(".links"):
+            before = self.all()
+            after = list(dict.fromkeys(change(before)))
+            if after != before:
+                self._disk.replace(self._path, [codec.encode([codec.as_row(link) for link in after])])
+
+    def reassign(self, old: str, new: str) -> None:
+        self.update(lambda links: [Link(new, link.folder) if link.project == old else link for link in links])
+
+    def forget(self, slug: str) -> None:
+        """A new project must not inherit the folders of a deleted one with the same slug."""
+        with contextlib.suppress(DamagedError):
+            if self.folders_of(slug):
+                self.update(lambda links: [link for link in links if link.project != slug])

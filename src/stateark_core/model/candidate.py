@@ -1,0 +1,69 @@
+"""What an integrity rule gets to see."""
+
+import codecs
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO
+
+from attrs import field, frozen
+
+from stateark_core.errors import NotFoundError
+from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.savepoint import Savepoint
+from stateark_core.model.state import Item, State
+from stateark_core.model.text import as_text
+
+_BLOCK_BYTES = 1 << 19
+
+
+@frozen(kw_only=True)
+class Candidate:
+    """A savepoint that is about to be written."""
+
+    project: str
+    state: State
+    files: Mapping[str, FileEntry]
+    parent: Savepoint | None = None
+    # The notes made since the parent.
+    journal: tuple[JournalEntry, ...] = ()
+    # Stored files that were handed over or edited in this save. Rules about content look at these.
+    changed_files: tuple[FileEntry, ...] = ()
+    # Files that were neither sent nor deleted.
+    carried_files: tuple[FileEntry, ...] = ()
+    # The files as they were before: the parent's, or, in an attach, the version's own.
+    previous_files: Mapping[str, FileEntry] = field(factory=dict)
+    # Items that vanished without being retired or reworded.
+    dropped_items: tuple[Item, ...] = ()
+    # The notes in `journal` that the state takes no account of.
+    unreflected_notes: tuple[JournalEntry, ...] = ()
+    _opener: Callable[[FileEntry], IO[bytes]] = field(repr=False, eq=False)
+
+    def open(self, name: str) -> IO[bytes]:
+        """A stored file's bytes. Valid only while the rule runs."""
+        entry = self.files.get(name)
+        if entry is None or entry.pending:
+            raise NotFoundError(f"The savepoint has no stored file {name!r}.")
+        return self._opener(entry)
+
+    def text(self, name: str) -> str | None:
+        """A stored file's whole text, or None when it is binary."""
+        with self.open(name) as stream:
+            return as_text(stream.read())
+
+    def text_blocks(self, name: str) -> Iterator[tuple[int, str]]:
+        """The text in blocks of bounded size, each after the number of lines before it.
+
+        A block ends at a line break where it has one. The blocks stop where the file proves binary.
+        """
+        decoder, lines_before, rest = codecs.getincrementaldecoder("utf-8")(), 0, ""
+        with self.open(name) as stream:
+            data = stream.read(_BLOCK_BYTES)
+            while data and b"\0" not in data:
+                following = stream.read(_BLOCK_BYTES)
+                try:
+                    text = rest + decoder.decode(data, final=not following)
+                except UnicodeDecodeError:
+                    return
+                end = (text.rfind("\n") + 1 or len(text)) if following else len(text)
+                yield lines_before, text[:end]
+                lines_before, rest, data = lines_before + text.count("\n", 0, end), text[end:], following

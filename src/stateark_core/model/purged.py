@@ -1,0 +1,121 @@
+"""Recognising purged content again without keeping it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from attrs import evolve, frozen
+from blake3 import blake3
+
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.limits import MAX_SUMMARY_CHARS
+
+PLACEHOLDER = "[purged]"
+_ANCHOR_BYTES = 2
+# A warning may quote only the start of a text. This much of it is still worth erasing.
+_SHORTEST_QUOTE = 6
+
+
+@frozen
+class TextMark:
+    """A purged text: its length in bytes, its first two bytes to find it by, and its salted hash."""
+
+    length: int
+    anchor: str
+    digest: str
+
+    def __attrs_post_init__(self) -> None:
+        if self.length < 1 or len(bytes.fromhex(self.anchor)) != _ANCHOR_BYTES:
+            raise ValueError("a mark needs a length and an anchor")
+
+
+@frozen
+class Purged:
+    """`purged.json`. A file is marked by the salted hash of its name and content hash."""
+
+    salt: str = ""
+    texts: tuple[TextMark, ...] = ()
+    files: tuple[str, ...] = ()
+
+    def with_text(self, text: str) -> "Purged":
+        data = text.encode()
+        mark = TextMark(len(data), data[:_ANCHOR_BYTES].hex(), self._digest(data))
+        return evolve(self, texts=tuple(dict.fromkeys([*self.texts, mark])))
+
+    def with_files(self, files: Iterable[tuple[str, str]]) -> "Purged":
+        marks = (self._digest(f"{name}\n{sha256}".encode()) for name, sha256 in files)
+        return evolve(self, files=tuple(dict.fromkeys([*self.files, *marks])))
+
+    def has_file(self, name: str, sha256: str) -> bool:
+        return self._digest(f"{name}\n{sha256}".encode()) in self.files
+
+    def texts_in(self, data: bytes) -> Iterator[str]:
+        for mark in self.texts:
+            anchor = bytes.fromhex(mark.anchor)
+            start = data.find(anchor)
+            while start >= 0 and self._digest(data[start : start + mark.length]) != mark.digest:
+                start = data.find(anchor, start + 1)
+            if start >= 0:
+                yield data[start : start + mark.length].decode()
+
+    def _digest(self, data: bytes) -> str:
+        return blake3(self.salt.encode() + data).hexdigest(16)
+
+
+class Eraser:
+    """Replaces the given texts, and those that `purged` recognises, with a placeholder."""
+
+    def __init__(self, texts: Iterable[str] = (), purged: Purged | None = None) -> None:
+        self._texts = set(texts)
+        self._purged = purged or Purged()
+
+    @property
+    def active(self) -> bool:
+        return bool(self._texts or self._purged.texts)
+
+    def in_bytes(self, data: bytes) -> bytes:
+        self._texts.update(self._purged.texts_in(data))
+        for text in sorted(self._texts):
+            escaped = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True))
+            for spelling in dict.fromkeys([text, text.replace("\n", "\r\n"), *escaped]):
+                data = data.replace(spelling.encode(), PLACEHOLDER.encode())
+            for encoding in ("utf-16-le", "cp932"):
+                if (encoded := text.encode(encoding, "ignore")).decode(encoding) == text:
+                    data = data.replace(encoded, PLACEHOLDER.encode(encoding))
+        return data
+
+    def in_text(self, value: str) -> str:
+        self._texts.update(self._purged.texts_in(value.encode()))
+        for text in sorted(self._texts):
+            value = value.replace(text, PLACEHOLDER).replace(text.replace("\n", "\r\n"), PLACEHOLDER)
+        return value
+
+    def in_message(self, value: str) -> str:
+        """Like `in_text`, for a message that may quote the text on one line or cut short."""
+        value = self.in_text(value)
+        for text in (" ".join(text.split()) for text in sorted(self._texts)):
+            value = value.replace(text, PLACEHOLDER)
+            for length in range(min(len(text), len(value)), _SHORTEST_QUOTE - 1, -1):
+                value = value.replace(text[:length] + "…", PLACEHOLDER + "…")
+        return value
+
+    def in_note(self, entry: JournalEntry) -> JournalEntry:
+        summary, detail = self.in_text(entry.summary), entry.detail and self.in_text(entry.detail)
+        # A long summary flows into its detail, and may have been cut in the middle of the text.
+        joined = summary + (detail or "")
+        if len(entry.summary) == MAX_SUMMARY_CHARS and (erased := self.in_text(joined)) != joined:
+            summary, detail = erased[:MAX_SUMMARY_CHARS], erased[MAX_SUMMARY_CHARS:] or None
+        return evolve(
+            entry,
+            summary=summary,
+            detail=detail,
+            session_id=entry.session_id and self.in_text(entry.session_id),
+            unknown_keys=self.in_json(dict(entry.unknown_keys)),
+        )
+
+    def in_json(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.in_text(key): self.in_json(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.in_json(item) for item in value]
+        return self.in_text(value) if isinstance(value, str) else value

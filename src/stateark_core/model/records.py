@@ -1,0 +1,167 @@
+"""Format 1: the JSON files of a version folder."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+from blake3 import blake3
+
+from stateark_core.model import codec
+from stateark_core.model.artifacts import FileEntry, artifact_path
+from stateark_core.model.codec import JsonObject, MalformedError
+from stateark_core.model.file_names import is_contained, safe_name
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.savepoint import Finding, Savepoint
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, State
+from stateark_core.model.text import decode_document
+from stateark_core.model.versions import numbers
+
+FORMAT_VERSION = 1
+STATE, META, MANIFEST = "state.json", "meta.json", "manifest.json"
+JOURNAL, STATE_PAGE = "journal.ndjson", "state.md"
+KEPT = "kept"
+
+_OWN_FILES = ("state", "files", "journal", "path")
+_DERIVED_KEYS = ("major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")
+_ABSENT_WHEN_NULL = ("project_description", "revised_at", "merges_into", "known_ancestors", "fingerprint")
+# The TypeScript StateArk has no `lasting` key, but these of its warnings are about a file's content.
+_ALWAYS_LASTING = ("truncation_marker", "artifact_shrank", "artifact_became_pending")
+
+
+class NewerFormatError(MalformedError):
+    """The version was written in a format that this release does not know."""
+
+
+def decode_state(data: bytes) -> State:
+    return codec.structure(codec.parse(data), State)
+
+
+def state_object(state: State) -> JsonObject:
+    row = codec.as_row(state)
+    row[REJECTED] = [codec.as_row(rejected) for rejected in state.rejected_approaches]
+    return row
+
+
+def decode_manifest(data: bytes) -> tuple[FileEntry, ...]:
+    entries = tuple(map(_trustworthy, codec.structure(codec.parse(data), tuple[FileEntry, ...])))
+    if len({entry.name for entry in entries}) < len(entries):
+        raise MalformedError("it lists a file twice")
+    return entries
+
+
+def _trustworthy(entry: FileEntry) -> FileEntry:
+    """A manifest is untrusted: no path in it may leave the version's folder."""
+    if not is_contained(entry.name):
+        entry = attrs.evolve(entry, name=safe_name(entry.name), original_name=entry.name)
+    if entry.pending:
+        return attrs.evolve(entry, sha256=None, relative_path=None) if entry.sha256 else entry
+    location = artifact_path(entry.name)
+    return entry if entry.relative_path == location else attrs.evolve(entry, relative_path=location)
+
+
+def encode_manifest(files: Iterable[FileEntry]) -> bytes:
+    rows = codec.indented_rows(map(codec.as_row, files), "  ")
+    return b"[\n" + rows + b"\n]\n" if rows else b"[]\n"
+
+
+def decode_journal(data: bytes) -> tuple[list[JournalEntry], list[str]]:
+    """The entries, and the lines that are not entries."""
+    entries, fragments = [], []
+    for line in filter(None, map(str.strip, decode_document(data, errors="replace").split("\n"))):
+        encoded = line.encode()
+        try:
+            entry = codec.structure(codec.parse(encoded), JournalEntry)
+        except MalformedError:
+            fragments.append(line)
+        else:
+            entries.append(entry if entry.id else attrs.evolve(entry, id=blake3(encoded).hexdigest(16)))
+    return entries, fragments
+
+
+def encode_journal(entries: Iterable[JournalEntry]) -> bytes:
+    return codec.encode_lines(_without_nulls(codec.as_row(entry)) for entry in entries)
+
+
+def decode_meta(data: bytes, folder: Path) -> Savepoint:
+    """A savepoint without its state, files and journal. The folder's name is its version."""
+    meta = codec.parse(data)
+    if not isinstance(meta, dict):
+        raise MalformedError("it is not a JSON object")
+    if meta.get("format_version") not in (None, FORMAT_VERSION):
+        raise NewerFormatError(f"it has format {meta['format_version']!r:.20}, which needs a newer StateArk")
+    known = {key: value for key, value in meta.items() if key not in _OWN_FILES + _DERIVED_KEYS}
+    savepoint = codec.structure(known | {"warnings": meta.get("integrity_warnings")}, Savepoint)
+    return attrs.evolve(
+        savepoint,
+        version=folder.name,
+        path=folder,
+        id=savepoint.id or _legacy_id(savepoint.created_at, savepoint.version or folder.name),
+        warnings=tuple(
+            attrs.evolve(finding, lasting=True) if finding.code in _ALWAYS_LASTING else finding
+            for finding in savepoint.warnings
+        ),
+        unknown_keys={**savepoint.unknown_keys, **{key: meta[key] for key in _OWN_FILES if key in meta}},
+    )
+
+
+def _legacy_id(created_at: str, version: str) -> str:
+    """Every machine derives the same id for a version that was saved without one."""
+    return blake3(f"{created_at}\n{version}".encode()).hexdigest(16)
+
+
+def encode_meta(savepoint: Savepoint) -> bytes:
+    meta = {
+        key: value
+        for key, value in codec.as_row(attrs.evolve(savepoint, unknown_keys={})).items()
+        if key not in (*_OWN_FILES, "warnings") and not (value is None and key in _ABSENT_WHEN_NULL)
+    }
+    major, minor = numbers(savepoint.version)
+    meta |= {
+        "retired": [codec.as_row(item) for item in savepoint.retired],
+        "unconfirmed": [codec.as_row(item) for item in savepoint.unconfirmed],
+        "major": major,
+        "minor": minor,
+        "format_version": FORMAT_VERSION,
+        "integrity_warnings": [_finding_object(finding) for finding in savepoint.warnings],
+        "journal_entries_consumed": len(savepoint.journal),
+    }
+    return codec.encode(
+        meta | {key: value for key, value in savepoint.unknown_keys.items() if key not in meta}
+    )
+
+
+def _finding_object(finding: Finding) -> JsonObject:
+    return _without_nulls(codec.as_row(finding) | {"lasting": finding.lasting or None})
+
+
+def _without_nulls(row: Mapping[str, Any]) -> JsonObject:
+    return {key: value for key, value in row.items() if value is not None}
+
+
+def encode_records(savepoint: Savepoint) -> dict[str, bytes]:
+    """Every JSON file of the version, by name."""
+    records = {
+        STATE: codec.encode(state_object(savepoint.state)),
+        MANIFEST: encode_manifest(savepoint.files),
+        META: encode_meta(savepoint),
+    }
+    return records | {JOURNAL: encode_journal(savepoint.journal)} if savepoint.journal else records
+
+
+def fingerprint(savepoint: Savepoint) -> str:
+    """BLAKE3 of the content alone, so it holds on every machine and under any version number."""
+    state = state_object(savepoint.state)
+    content = [
+        [state[field] for field in TEXT_FIELDS + LIST_FIELDS],
+        sorted([entry.name, entry.sha256 or ""] for entry in savepoint.files),
+        [[item.field, item.item, item.reason] for item in savepoint.retired],
+        [[item.field, item.text, item.reason] for item in savepoint.unconfirmed],
+        [[entry.id, entry.summary, entry.detail or ""] for entry in savepoint.journal],
+    ]
+    return blake3(json.dumps(content, separators=(",", ":")).encode("ascii")).hexdigest()
+
+
+def sealed(savepoint: Savepoint) -> Savepoint:
+    return attrs.evolve(savepoint, fingerprint=fingerprint(savepoint))

@@ -1,0 +1,112 @@
+"""A saved version, and the part of it that carries forward."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import field, frozen
+
+from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.state import Retired, State, Unconfirmed
+from stateark_core.model.strict import require
+from stateark_core.model.versions import MAIN
+
+# These report that all is well, so they never count as open warnings.
+INFORMATIONAL_CODES = ("artifact_carried_forward", "no_change")
+
+
+@frozen
+class Finding:
+    """A warning. With `lasting`, it stays with the file `artifact` for as long as that is carried."""
+
+    code: str
+    message: str = ""
+    artifact: str | None = None
+    lasting: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        require(self.code, str, "A finding's code")
+        require(self.message, str, "A finding's message")
+        require(self.artifact or "", str, "A finding's artifact")
+        require(self.lasting, bool, "lasting")
+
+
+@frozen(kw_only=True)
+class Savepoint:
+    """One version of a project. Field names follow `meta.json`; `parents` holds ids."""
+
+    project_name: str = ""
+    project_slug: str = ""
+    project_description: str | None = None
+    version: str = ""
+    id: str = ""
+    fingerprint: str | None = None
+    title: str | None = None
+    checkpoint_type: str = "minor"
+    source_platform: str | None = None
+    created_at: str = ""
+    # Set when attach, purge or a repair changed the version after it was saved.
+    revised_at: str | None = None
+    previous_version: str | None = None
+    branch: str = MAIN
+    # Set on a parallel chat's own line of versions: the branch that it was saving to.
+    merges_into: str | None = None
+    parents: tuple[str, ...] = ()
+    # Set on a version from another store whose parents did not come along: the nearest ancestors that did.
+    known_ancestors: tuple[str, ...] | None = None
+    sync_to_cloud: bool = True
+    cloud_sync: str = "disabled"
+    warnings: tuple[Finding, ...] = ()
+    retired: tuple[Retired, ...] = ()
+    unconfirmed: tuple[Unconfirmed, ...] = ()
+    state: State = field(factory=State)
+    files: tuple[FileEntry, ...] = ()
+    journal: tuple[JournalEntry, ...] = ()
+    path: Path = field(factory=Path, eq=False)
+    unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
+
+    @property
+    def open_warnings(self) -> tuple[Finding, ...]:
+        """The warnings that ask for attention."""
+        return tuple(finding for finding in self.warnings if finding.code not in INFORMATIONAL_CODES)
+
+    @property
+    def pending_files(self) -> tuple[FileEntry, ...]:
+        """The files whose bytes were never handed over."""
+        return tuple(entry for entry in self.files if entry.pending)
+
+
+@frozen(kw_only=True)
+class VersionInfo:
+    """One row of a project's history."""
+
+    version: str
+    created_at: str = ""
+    title: str | None = None
+    checkpoint_type: str = "minor"
+    source_platform: str | None = None
+    id: str = ""
+    branch: str = MAIN
+    merges_into: str | None = None
+    parent_versions: tuple[str, ...] = ()
+    unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
+
+
+@frozen
+class Snapshot:
+    """What a save starts from, and what a merge combines."""
+
+    state: State = field(factory=State)
+    files: Mapping[str, FileEntry] = field(factory=dict)
+    unconfirmed: tuple[Unconfirmed, ...] = ()
+
+    @classmethod
+    def of(cls, savepoint: Savepoint) -> Self:
+        return cls(savepoint.state, {entry.name: entry for entry in savepoint.files}, savepoint.unconfirmed)
+
+    def same_content(self, other: "Snapshot") -> bool:
+        return self.state == other.state and self._hashes() == other._hashes()
+
+    def _hashes(self) -> dict[str, str | None]:
+        return {name: entry.sha256 for name, entry in self.files.items()}

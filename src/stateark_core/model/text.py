@@ -1,0 +1,102 @@
+"""Small rules about text that every layer shares."""
+
+import codecs
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+
+def scrub(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot hold."""
+    if text.isascii():
+        return text
+    try:
+        text.encode("utf-8")
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def fold(text: str) -> str:
+    """The form in which case, width and Unicode composition make no difference."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def one_line(text: str) -> str:
+    """Text fit for a name or a title: single spaces and no control characters."""
+    text = " ".join(scrub(text).split())
+    if text.isprintable():
+        return text
+    return "".join("\ufffd" if unicodedata.category(character) == "Cc" else character for character in text)
+
+
+def byte_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+
+
+def clip(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[: characters - 1] + "…"
+
+
+def head_bytes(text: str, size: int) -> str:
+    """The longest start of `text` that takes at most `size` bytes."""
+    size = max(size, 0)
+    return text[:size].encode("utf-8", "replace")[:size].decode("utf-8", "ignore")
+
+
+def quote(text: str, characters: int = 160) -> str:
+    return f'"{clip(one_line(text[: characters * 4]), characters)}"'
+
+
+def listing(names: Iterable[str], most: int = 10) -> str:
+    """Names for a sentence, with a count for those past `most`."""
+    everything = list(names)
+    shown = ", ".join(everything[:most])
+    return shown if len(everything) <= most else f"{shown} and {len(everything) - most} more"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def human_size(size: int) -> str:
+    if size < 1024:
+        return count(size, "byte")
+    return f"{size / 1024:.0f} KiB" if size < 1024 * 1024 else f"{size / 1024 / 1024:.1f} MiB"
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their endings. Unlike `str.splitlines`, only a line feed ends one."""
+    *whole, last = text.split("\n")
+    lines = [line + "\n" for line in whole]
+    return [*lines, last] if last else lines
+
+
+def as_text(data: bytes) -> str | None:
+    """The text that `data` holds, or None when it is binary: not UTF-8, or with a NUL."""
+    if b"\0" in data:
+        return None
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return None
+
+
+def decode_document(data: bytes, errors: str = "strict") -> str:
+    """Decode a file that an editor may have saved again, with a BOM or as UTF-16."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors)
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def time_for_a_name() -> str:
+    """The time as a file name that sorts by age."""
+    return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
+
+
+def short_time(moment: str) -> str:
+    """`2026-03-01T09:30:12.000Z` as `2026-03-01 09:30Z`."""
+    return one_line(moment[:16]).replace("T", " ") + "Z" if moment else "an unknown time"

@@ -1,0 +1,113 @@
+"""Merging one line of versions into another."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+from stateark_core.compare.merge import Merged, merge_snapshots
+from stateark_core.errors import ConflictError, InvalidInputError
+from stateark_core.model.file_names import plain_name
+from stateark_core.model.results import Resolution, SaveResult
+from stateark_core.model.savepoint import Snapshot
+from stateark_core.model.text import listing, quote
+from stateark_core.model.versions import MAIN
+from stateark_core.operations.commit import Draft, Labels, commit
+from stateark_core.operations.context import Context
+from stateark_core.operations.head import Head, branch_head, version_head
+from stateark_core.operations.outcome import Outcome, save_result
+from stateark_core.operations.plan import Plan
+from stateark_core.operations.writing import Writer, writing
+from stateark_core.render.saved import changes_between, conflict_text
+
+
+def merge(
+    context: Context, name: str, branch: str, into: str | None, resolutions: Sequence[Resolution]
+) -> SaveResult:
+    settled = _by_name(resolutions, context.settings.max_artifact_bytes)
+    with writing(context, name) as writer:
+        outcome = merge_branch(writer, writer.index.require_branch(branch), into, settled)
+    return save_result(writer, outcome)
+
+
+def merge_branch(
+    writer: Writer,
+    branch: str,
+    into: str | None,
+    resolutions: Mapping[str, Resolution],
+    *,
+    automatic: bool = False,
+) -> Outcome:
+    index = writer.index
+    theirs = branch_head(writer.folder, index, branch)
+    target = index.require_branch(into or theirs.savepoint.merges_into or MAIN)
+    ours = branch_head(writer.folder, index, target)
+    our_label, their_label = ours.savepoint.version, theirs.savepoint.version
+    if their_label in index.ancestors(our_label):
+        raise InvalidInputError(f"There is nothing to merge: {target} already has all of {quote(branch)}.")
+
+    is_newer = index.age_order(their_label) > index.age_order(our_label)
+    merged = merge_sides(writer, ours, theirs, theirs.snapshot, resolutions, theirs_is_newer=is_newer)
+    if merged.conflicts:
+        how = conflict_text(index.name, branch, target, merged.conflicts)
+        raise ConflictError(
+            f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts)
+        )
+    draft = Draft(
+        plan=Plan(snapshot=merged.snapshot, sent=frozenset(merged.contents)),
+        parents=[ours, theirs],
+        labels=Labels(title="Merge" if automatic else f"Merge {branch}"),
+        branch=target,
+        merges_into=ours.savepoint.merges_into,
+        id_from_content=automatic,
+    )
+    savepoint = commit(writer, draft)
+    if theirs.savepoint.merges_into:
+        # The chat that settles its conflict has still seen only its own side.
+        merged_in = list(changes_between(theirs.snapshot, merged.snapshot))
+        return Outcome(savepoint, theirs, "Merged into", own=theirs.savepoint, merged_in=merged_in)
+    return Outcome(
+        savepoint, ours, "Merged into", merged_in=list(changes_between(ours.snapshot, merged.snapshot))
+    )
+
+
+def merge_sides(
+    writer: Writer,
+    ours: Head,
+    their_line: Head,
+    theirs: Snapshot,
+    resolutions: Mapping[str, Resolution],
+    *,
+    theirs_is_newer: bool,
+) -> Merged:
+    """Merge `theirs`, which is `their_line` or builds on it. New content is ready for the commit."""
+    label = writer.index.merge_base(ours.savepoint.version, their_line.savepoint.version)
+    base = version_head(writer.folder, writer.index, label) if label else None
+    likely = [*ours.likely, *their_line.likely, *(base.likely if base else [])]
+    merged = merge_snapshots(
+        base.snapshot if base else Snapshot(),
+        ours.snapshot,
+        theirs,
+        functools.partial(writer.read_text, likely=likely),
+        resolutions=resolutions,
+        theirs_is_newer=theirs_is_newer,
+    )
+    if unneeded := [name for name in resolutions if name not in merged.resolved]:
+        conflicts = listing([*merged.resolved, *(conflict.name for conflict in merged.conflicts)]) or "none"
+        raise InvalidInputError(
+            f"Nothing was merged: {listing(unneeded)} is not in conflict. Conflicts: {conflicts}."
+        )
+    for data in merged.contents.values():
+        writer.incoming.add(data)
+    return merged
+
+
+def _by_name(resolutions: Sequence[Resolution], max_bytes: int) -> dict[str, Resolution]:
+    for resolution in resolutions:
+        takes_a_side = resolution.take in ("ours", "theirs") and resolution.content is None
+        gives_content = resolution.take is None and isinstance(resolution.content, str | bytes)
+        if not (isinstance(resolution.name, str) and (takes_a_side or gives_content)):
+            raise InvalidInputError(
+                "A resolution needs a file's name and one of: take ours, take theirs, content."
+            )
+        if len(resolution.content or "") > max_bytes:
+            raise InvalidInputError(f"The content for {quote(resolution.name)} is past the limit for a file.")
+    return {plain_name(resolution.name): resolution for resolution in resolutions}

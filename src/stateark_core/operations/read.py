@@ -1,0 +1,67 @@
+"""Reading a version or one of its files."""
+
+from pathlib import Path
+
+from stateark_core.disk.contents import read_verified
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import Index
+from stateark_core.errors import NotFoundError
+from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.file_names import FileFinder
+from stateark_core.model.results import FileContent
+from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.text import fold, listing, quote
+from stateark_core.model.versions import LATEST, is_version, parse_version
+from stateark_core.operations.head import Head, branch_head, version_head
+
+
+def resolve_version(index: Index, version: str) -> str:
+    """A version's label. A branch's name stands for its head."""
+    if not is_version(version) and (branch := index.known_branch(version)):
+        return index.heads.get(branch) or index.latest
+    label = parse_version(version)
+    return index.latest if label == LATEST else index.require_version(label)
+
+
+def open_version(folder: ProjectFolder, index: Index, version: str) -> Head:
+    """`latest` falls back past damage. A version that is asked for by number is that version or an error."""
+    label = resolve_version(index, version)
+    if not is_version(version) or parse_version(version) == LATEST:
+        return branch_head(folder, index, index.versions[label].branch)
+    folder.load(label)
+    return version_head(folder, index, label)
+
+
+def read_file(folder: ProjectFolder, name: str, version: str) -> FileContent:
+    head = open_version(folder, folder.index(), version)
+    entry, notices = find_file(head.savepoint, name)
+    label = head.savepoint.version
+    if entry.pending:
+        return FileContent(entry=entry, version=label, notice=" ".join(notices) or None)
+    data, copy = read_verified(folder, entry, head.likely)
+    if copy.version not in head.likely:
+        notices.append(
+            f"{entry.name} is damaged on disk in {label}; this is the good copy from {copy.version}."
+        )
+    return FileContent(
+        entry=entry, version=label, data=data, path=Path(copy.path), notice=" ".join(notices) or None
+    )
+
+
+def find_file(savepoint: Savepoint, name: str) -> tuple[FileEntry, list[str]]:
+    """The one file that can be meant, and a notice if its name is not the one given."""
+    finder = FileFinder(Snapshot.of(savepoint).files)
+    if entry := finder.exact(name):
+        return entry, []
+    similar = finder.similar(name)
+    if len(similar) == 1:
+        return similar[0], [f"{quote(name)} was taken to mean {similar[0].name}."]
+    if similar:
+        raise NotFoundError(
+            f"{quote(name)} fits several files: {listing(e.name for e in similar)}. Say which one."
+        )
+    last_part = fold(name.rpartition("/")[2])
+    known = sorted((entry.name for entry in savepoint.files), key=lambda each: last_part not in fold(each))
+    raise NotFoundError(
+        f"{savepoint.version} has no file {quote(name)}. Its files: {listing(known, 20) or 'none'}."
+    )

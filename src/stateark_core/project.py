@@ -1,0 +1,285 @@
+"""One project in a store."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from stateark_core.disk.files import explaining_os_errors
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.journal import Journal
+from stateark_core.model import strict
+from stateark_core.model.artifacts import Artifact, InputProblem
+from stateark_core.model.diff import Diff
+from stateark_core.model.journal import JournalEntry, NoteType, new_entry
+from stateark_core.model.limits import MAX_TITLE_CHARS
+from stateark_core.model.project_names import checked_name
+from stateark_core.model.results import (
+    AttachResult,
+    Export,
+    FileContent,
+    History,
+    Listing,
+    NoteResult,
+    Progress,
+    Resolution,
+    Resume,
+    SaveResult,
+    no_progress,
+)
+from stateark_core.model.savepoint import Savepoint
+from stateark_core.model.state import State
+from stateark_core.model.text import clip, one_line
+from stateark_core.model.versions import LATEST, MAIN, parse_branch
+from stateark_core.operations import (
+    attach,
+    diff,
+    export,
+    link,
+    merge,
+    note,
+    overview,
+    purge,
+    read,
+    rename,
+    restore,
+    resume,
+    save,
+)
+from stateark_core.operations.commit import Labels
+from stateark_core.operations.context import Context
+from stateark_core.render.lists import journal_text
+
+
+class Project:
+    """Get one from `Store.project` or `Store.find`. It need not exist yet: its first save creates it.
+
+    Wherever a version is asked for, `v0.3`, `0.3`, `latest` and a branch's name all work.
+    """
+
+    def __init__(self, context: Context, name: str, *, found_as: str | None = None) -> None:
+        self._context = context
+        self._name = checked_name(name)
+        self._found_as = found_as
+
+    def __repr__(self) -> str:
+        return f"Project({self._name!r})"
+
+    @property
+    @explaining_os_errors()
+    def name(self) -> str:
+        """The name as the store has it, or as given if the project does not exist yet."""
+        folder = self._context.catalog.exact(self._name)
+        return folder.index().name if folder else self._name
+
+    @property
+    def found_as(self) -> str | None:
+        """The inexact name that `Store.find` took to mean this project, if it was inexact."""
+        return self._found_as
+
+    @property
+    @explaining_os_errors()
+    def exists(self) -> bool:
+        """Whether the project has been saved."""
+        return self._context.catalog.exact(self._name) is not None
+
+    @property
+    @explaining_os_errors()
+    def path(self) -> Path:
+        """The project's folder. Its name is the project's slug."""
+        return Path(self._folder().path)
+
+    @explaining_os_errors()
+    def save(
+        self,
+        state: State | None = None,
+        *,
+        add: State | None = None,
+        retire: Mapping[str, str] | None = None,
+        artifacts: Iterable[Artifact] = (),
+        delete: Iterable[str] = (),
+        base: str | None = None,
+        branch: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        checkpoint_type: Literal["minor", "major"] = "minor",
+        source_platform: str | None = None,
+        sync_to_cloud: bool = True,
+        input_problems: Iterable[InputProblem] = (),
+    ) -> SaveResult:
+        """Make a new version. Whatever is not mentioned carries forward.
+
+        `state` replaces the fields that it gives, `add` appends to lists, and `retire` maps an item's
+        id or text to the reason. `base` is the version that the caller last saw: if others have saved
+        since, the two sides are merged.
+        """
+        reasons = strict.require(retire or {}, Mapping, "retire")  # type: ignore[type-abstract]
+        request = save.SaveRequest(
+            state=State() if state is None else strict.require(state, State, "state"),
+            add=State() if add is None else strict.require(add, State, "add"),
+            retire={
+                strict.require_text(item, "An item to retire"): strict.require_text(reason, "A reason")
+                for item, reason in reasons.items()
+            },
+            artifacts=strict.require_each(artifacts, Artifact, "artifacts"),
+            delete=strict.require_each(delete, str, "delete"),
+            base=strict.optional_text(base, "base"),
+            branch=strict.optional_text(branch, "branch"),
+            labels=Labels(
+                title=_label(title, "title"),
+                description=_label(description, "description", 4 * MAX_TITLE_CHARS),
+                major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type")
+                == "major",
+                source_platform=_label(source_platform, "source_platform"),
+                sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
+            ),
+            problems=strict.require_each(input_problems, InputProblem, "input_problems"),
+        )
+        return save.save(self._context, self._name, request)
+
+    @explaining_os_errors()
+    def note(
+        self,
+        summary: str,
+        *,
+        type: NoteType = "other",
+        detail: str | None = None,
+        session_id: str | None = None,
+    ) -> NoteResult:
+        """Record a turning point. Resume shows it, and the next save takes it in."""
+        return note.note(self._context, self._name, new_entry(summary, type, detail, session_id))
+
+    @explaining_os_errors()
+    def attach(
+        self, artifact: Artifact, version: str = LATEST, *, max_bytes: int | None = None
+    ) -> AttachResult:
+        """Add one file to an existing version, keeping any bytes that it replaces.
+
+        `max_bytes` stands in for the store's limit on a file's size.
+        """
+        strict.require(artifact, Artifact, "artifact")
+        return attach.attach(self._context, self._name, artifact, version, max_bytes)
+
+    @explaining_os_errors()
+    def resume(
+        self, version: str = LATEST, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1
+    ) -> Resume:
+        """The state, files, warnings and notes since, as text that fits `max_bytes`."""
+        budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
+        return resume.resume(
+            self._context,
+            self._folder(),
+            version=version,
+            branch=parse_branch(branch),
+            max_bytes=strict.require(budget, int, "max_bytes"),
+            page=page,
+            asked_as=self._found_as,
+        )
+
+    @explaining_os_errors()
+    def get(self, version: str = LATEST) -> Savepoint:
+        """One version, whole."""
+        folder = self._folder()
+        return read.open_version(folder, folder.index(), version).savepoint
+
+    @explaining_os_errors()
+    def read(self, name: str, version: str = LATEST) -> FileContent:
+        """One file, verified against its SHA-256."""
+        return read.read_file(self._folder(), strict.require_text(name, "name"), version)
+
+    @explaining_os_errors()
+    def journal(self) -> Listing[JournalEntry]:
+        """The notes that no version has taken in yet, oldest first."""
+        index, notes = Journal(self._folder()).pending()
+        return Listing(notes, journal_text(index.name, notes))
+
+    @explaining_os_errors()
+    def history(self) -> History:
+        """Every version, on every branch."""
+        return overview.history(self._context, self._folder())
+
+    @explaining_os_errors()
+    def diff(
+        self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None
+    ) -> Diff:
+        """Compare two versions; by default, the latest with its parent. `file` narrows it to one file."""
+        return diff.diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
+
+    @explaining_os_errors()
+    def merge(
+        self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None
+    ) -> SaveResult:
+        """Merge a branch into main, or into the branch it split from. Raises `ConflictError` until all is resolved."""
+        settled = strict.require_each(resolutions, Resolution, "resolutions")
+        source = parse_branch(strict.require(branch, str, "branch")) or MAIN
+        return merge.merge(self._context, self._name, source, parse_branch(into), settled)
+
+    @explaining_os_errors()
+    def restore(self, version: str, *, branch: str = MAIN) -> SaveResult:
+        """Make an old version the head again, as a new version."""
+        return restore.restore(self._context, self._name, version, parse_branch(branch) or MAIN)
+
+    @explaining_os_errors()
+    def export_files(
+        self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False
+    ) -> Export:
+        """Write a version's files to a folder. A file that differs is overwritten only with `force`."""
+        return export.export_files(self._context, self._folder(), Path(folder), version, force=force)
+
+    @explaining_os_errors()
+    def export_zip(
+        self, path: str | os.PathLike[str], *, force: bool = False, progress: Progress | None = None
+    ) -> Export:
+        """Write every version and note to a zip that `Store.import_zip` reads."""
+        from stateark_core.operations.archive import export_zip
+
+        return export_zip(
+            self._context, self._folder(), Path(path), force=force, progress=progress or no_progress
+        )
+
+    @explaining_os_errors()
+    def handoff(self, version: str = LATEST) -> str:
+        """The whole state and every text file as one Markdown document, for a chat without tools."""
+        return export.handoff(self._context, self._folder(), version)
+
+    @explaining_os_errors()
+    def link(self, folder: str | os.PathLike[str]) -> Path:
+        """Let `Artifact(path=...)`, and so a model, read from this folder for this project."""
+        return link.link(self._context, self._folder(), folder)
+
+    @explaining_os_errors()
+    def unlink(self, folder: str | os.PathLike[str]) -> None:
+        """Undo `link`."""
+        link.unlink(self._context, self._folder(), folder)
+
+    @explaining_os_errors()
+    def links(self) -> tuple[Path, ...]:
+        """The folders that are linked on this machine."""
+        return tuple(self._context.links.folders_of(self._folder().slug))
+
+    @explaining_os_errors()
+    def rename(self, new_name: str) -> "Project":
+        """Return the project under its new name. `Store.find` still knows the old one."""
+        rename.rename(self._context, self._name, checked_name(new_name))
+        return Project(self._context, new_name)
+
+    @explaining_os_errors()
+    def trash(self) -> None:
+        """Move the project to the store's trash. `Store.untrash` brings it back."""
+        rename.trash(self._context, self._name)
+
+    @explaining_os_errors()
+    def purge(
+        self, *, file: str | None = None, text: str | None = None, dry_run: bool = False
+    ) -> tuple[str, ...]:
+        """Erase a file or a text from the whole history, for good. Returns the places that held it."""
+        file = None if file is None else strict.require_text(file, "file")
+        text = None if text is None else strict.require_text(text, "text")
+        return tuple(purge.purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
+
+    def _folder(self) -> ProjectFolder:
+        return self._context.catalog.require(self._name)
+
+
+def _label(text: str | None, name: str, most: int = MAX_TITLE_CHARS) -> str | None:
+    return None if text is None else clip(one_line(strict.require(text, str, name)), most) or None

@@ -1,0 +1,31 @@
+"""Cutting text into pages that add up to the whole."""
+
+from stateark_core.errors import InvalidInputError
+from stateark_core.model.strict import require
+from stateark_core.model.text import byte_length, count, scrub
+
+_LONGEST_CHARACTER = 4
+
+
+def paginate(text: str, max_bytes: int) -> list[str]:
+    """Pages of at most `max_bytes` of UTF-8 that end at line breaks where they can, and join to `text`."""
+    if require(max_bytes, int, "max_bytes") < _LONGEST_CHARACTER:
+        raise InvalidInputError(f"max_bytes must be {_LONGEST_CHARACTER} or more.")
+    if byte_length(text) <= max_bytes:
+        return [text]
+    data, pages, start = scrub(text).encode(), [], 0
+    while start < len(data):
+        end = start + max_bytes
+        if end < len(data):
+            end = data.rfind(b"\n", start + max_bytes // 2, end) + 1 or end
+            while data[end] & 0xC0 == 0x80:
+                end -= 1
+        pages.append(data[start:end].decode())
+        start = end
+    return pages
+
+
+def require_page(page: int, pages: int) -> int:
+    if not 1 <= require(page, int, "page") <= pages:
+        raise InvalidInputError(f"There is no page {page}: this has {count(pages, 'page')}.")
+    return page

@@ -1,0 +1,119 @@
+"""The reply to a save. It is read after every savepoint, so it says only what is new."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from stateark_core.model.results import Conflict, SaveResult
+from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
+from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_key, item_label
+from stateark_core.model.text import clip, count, listing, one_line
+from stateark_core.model.versions import MAIN
+from stateark_core.render.folding import LEADING, MINOR, Section, fold
+from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
+
+# Rules that raise the same finding at every save until its cause is gone.
+_REPEATING = ("artifacts_mentioned_but_missing", "secret_detected")
+
+
+def saved_text(
+    result: SaveResult,
+    *,
+    verb: str,
+    own: Savepoint,
+    before: Snapshot,
+    known_warnings: Collection[Finding],
+    in_inbox: Mapping[str, str],
+    budget: int,
+) -> str:
+    savepoint = result.savepoint
+    branch = "" if savepoint.branch == MAIN else f" on branch {one_line(savepoint.branch)}"
+    lines = [
+        f"{verb} {clip(one_line(savepoint.project_name), 60)} {savepoint.version}{branch}. "
+        f"Next savepoint: base_version={result.next_base}",
+        "; ".join(_tally(own, before)).capitalize(),
+    ]
+    if result.next_base != savepoint.version:
+        lines.append(
+            f"Merged with another chat's work; {result.next_base} is your side alone, so keep to it."
+        )
+    warnings = [finding for finding in result.warnings if finding.code != "artifact_carried_forward"]
+    old = [f for f in warnings if f in known_warnings and (f.lasting or f.code in _REPEATING)]
+    if old:
+        codes = Counter(finding.code for finding in old)
+        lines.append("Still open: " + ", ".join(f"{code} ({number})" for code, number in codes.items()))
+    shown_before, doubts_before = set(old), set(before.unconfirmed)
+    sections = [
+        Section("Warnings", [warning_line(f) for f in warnings if f not in shown_before], weight=LEADING),
+        Section("Came in from the other side", result.merged_in, noun="incoming changes"),
+        Section(
+            "Now unconfirmed (add or retire each by id)",
+            [
+                clip(unconfirmed_line(item), 200)
+                for item in _unannounced(savepoint, warnings)
+                if item not in doubts_before
+            ],
+            noun="unconfirmed items",
+        ),
+        Section("Renamed to be safe everywhere", list(map(file_line, result.renamed)), noun="renamed files"),
+        Section(
+            "Pending files (content not saved)", list(_pending(savepoint, in_inbox)), noun="pending files"
+        ),
+        Section("Skipped", result.skipped, weight=MINOR, noun="skipped files"),
+    ]
+    header = "".join(f"{line}\n" for line in lines if line)
+    return fold(header, sections, budget, lambda _: "Resume shows the savepoint in full.").text
+
+
+def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
+    stored = [entry for entry in savepoint.files if not entry.pending]
+    carried = sum(entry.carried_forward_from is not None for entry in stored)
+    removed = len(before.files.keys() - {entry.name for entry in savepoint.files})
+    files = [(len(stored) - carried, "stored"), (carried, "carried forward"), (removed, "removed")]
+    if any(number for number, _ in files):
+        yield "files: " + ", ".join(f"{number:,} {what}" for number, what in files if number)
+    if savepoint.retired:
+        yield f"{count(len(savepoint.retired), 'item')} retired"
+    if savepoint.journal:
+        yield f"{count(len(savepoint.journal), 'note')} taken in"
+
+
+def _unannounced(savepoint: Savepoint, warnings: Sequence[Finding]) -> list[Unconfirmed]:
+    """The unconfirmed items that no warning quotes already."""
+    quoted = {word for finding in warnings for word in re.findall(r"\[(\w{6})\]", finding.message)}
+    return [item for item in savepoint.unconfirmed if item.id not in quoted]
+
+
+def _pending(savepoint: Savepoint, in_inbox: Mapping[str, str]) -> Iterator[str]:
+    for entry in savepoint.pending_files:
+        yield entry.name + inbox_hint(in_inbox.get(entry.name))
+
+
+def changes_between(old: Snapshot, new: Snapshot) -> Iterator[str]:
+    """A line for each change, to tell a chat what another one did."""
+    for field in TEXT_FIELDS:
+        if getattr(old.state, field) != getattr(new.state, field):
+            yield f"{item_label(field)} changed"
+    before, after = ({item_key(item): item for item in all_items(side.state)} for side in (old, new))
+    for verb, items, others in (("added", after, before), ("removed", before, after)):
+        for key, item in items.items():
+            if key not in others:
+                yield f"{item_label(item.field)} {verb}: [{item.id}] {clip(one_line(str(item)), 200)}"
+    for name, entry in new.files.items():
+        if name not in old.files or old.files[name].sha256 != entry.sha256:
+            yield f"file {'changed' if name in old.files else 'added'}: {name}"
+    yield from (f"file removed: {name}" for name in old.files if name not in new.files)
+
+
+def conflict_text(project: str, branch: str, target: str, conflicts: Sequence[Conflict]) -> str:
+    """Names each conflict, and the call that settles them."""
+    reasons = listing((f"{conflict.name} ({conflict.reason})" for conflict in conflicts), 50)
+    resolutions = [{"name": conflict.name, "take": "theirs"} for conflict in conflicts[:50]]
+    project, branch, settled = (
+        json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)
+    )
+    return (
+        f"{reasons}. Settle with merge_branch(project_name={project}, branch={branch}, resolutions={settled}). "
+        f'"theirs" takes that branch\'s side, "ours" keeps {target}\'s; or give content instead of take.'
+    )
