@@ -1,0 +1,76 @@
+"""Serving on stdin and stdout."""
+
+import contextlib
+import os
+import sys
+from collections.abc import AsyncIterator
+from typing import IO, Any
+
+import anyio
+import anyio.to_thread
+from mcp import types
+from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+
+from stateark_core import Store
+from stateark_mcp.server.build import ToolHandlers, build_server
+from stateark_mcp.tools import wire
+from stateark_mcp.tools.replies import Caller
+
+_PIECE_BYTES = 1 << 20
+_ID_WITHIN_BYTES = 1024
+_SETTLE_SECONDS = 0.05
+
+
+class _Requests:
+    """Stdin for the SDK: within the limits, and open until the last call has been answered."""
+
+    def __init__(self, stream: IO[bytes], tools: ToolHandlers) -> None:
+        self._stream = stream
+        self._tools = tools
+        self.replies: Any = None
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        while request := await anyio.to_thread.run_sync(self._read, abandon_on_cancel=True):
+            if isinstance(request, str):
+                yield request
+            else:
+                await self.replies.send(SessionMessage(request))
+        await anyio.sleep(_SETTLE_SECONDS)
+        while self._tools.in_flight:
+            await anyio.sleep(_SETTLE_SECONDS)
+        await anyio.sleep(_SETTLE_SECONDS)
+
+    def _read(self) -> str | types.JSONRPCError:
+        line = bytearray(piece := self._stream.readline(_PIECE_BYTES))
+        start, end = piece[:_ID_WITHIN_BYTES], piece[-_ID_WITHIN_BYTES:]
+        while piece and not piece.endswith(b"\n"):
+            piece = self._stream.readline(_PIECE_BYTES)
+            end = (end + piece)[-_ID_WITHIN_BYTES:]
+            if len(line) <= wire.MAX_REQUEST_BYTES:
+                line += piece
+        if len(line) > wire.MAX_REQUEST_BYTES:
+            return _refusal(wire.TOO_LARGE, start, end)
+        raw = bytes(line)
+        if wire.is_too_deep(raw):
+            return _refusal(wire.TOO_DEEP, start, end)
+        return wire.hide_lone_surrogates(raw).decode("utf-8", "replace")
+
+
+def _refusal(message: str, start: bytes, end: bytes) -> types.JSONRPCError:
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
+    return types.JSONRPCError(jsonrpc="2.0", id=wire.request_id(start, end), error=error)
+
+
+async def _serve(store: Store) -> None:
+    server, tools = build_server(store, Caller())
+    # A private descriptor: at exit, Python must not wait for a thread that is still reading sys.stdin.
+    requests: Any = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb", closefd=False), tools)
+    async with stdio_server(stdin=requests) as (reading, writing):
+        requests.replies = writing
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+def serve_stdio(store: Store) -> None:
+    with contextlib.suppress(KeyboardInterrupt):
+        anyio.run(_serve, store)

@@ -1,0 +1,1 @@
+"""The tools: their arguments, descriptions and replies. Nothing here imports the MCP SDK."""

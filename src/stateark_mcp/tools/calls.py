@@ -1,0 +1,126 @@
+"""Each tool's arguments. The schemas and the decoder both come from these classes."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import attrs
+from attrs import frozen
+
+from stateark_core import Artifact, NoteType, State
+
+
+def _argument(description: str = "", default: Any = None, **metadata: bool) -> Any:
+    return attrs.field(default=default, metadata={"description": description, **metadata})
+
+
+def _required(description: str = "", **metadata: bool) -> Any:
+    return _argument(description, attrs.NOTHING, **metadata)
+
+
+@frozen
+class Retirement:
+    item: str = _required("The item's id in brackets, or its text.")
+    reason: str = _argument("", "")
+
+
+@frozen
+class FileResolution:
+    name: str = _required()
+    take: Literal["ours", "theirs"] | None = _argument(
+        "ours: the branch merged into. theirs: the named branch."
+    )
+    content: str | None = _argument("The whole new text, in place of take.")
+
+
+@frozen(kw_only=True)
+class ProjectCall:
+    project_name: str = _required()
+
+
+@frozen(kw_only=True)
+class PagedCall(ProjectCall):
+    page: int = _argument("", 1)
+
+
+@frozen(kw_only=True)
+class VersionCall(ProjectCall):
+    version: str = _required("Such as v0.3.")
+
+
+@frozen(kw_only=True)
+class SavepointCall:
+    project_name: str = _required("The exact name. Any other starts a new project.")
+    base_version: str | None = _argument("From the last resume or savepoint reply in this chat.")
+    title: str | None = _argument("A few words on this savepoint.")
+    state: State | None = _argument("Fields to replace. Omitted fields keep their value.")
+    add: State | None = _argument("Items to append. An unconfirmed item's id will do.", lists_only=True)
+    retire: Sequence[Retirement] = _argument("Items that are done or no longer hold.", ())
+    artifacts: Sequence[Artifact] = _argument("New and changed files only.", ())
+    deleted_artifacts: Sequence[str] = _argument("Names of files to leave out from now on.", ())
+    branch: str | None = _argument("Only to try an alternative beside main.")
+    project_description: str | None = _argument()
+    checkpoint_type: Literal["minor", "major"] = _argument("major only for a milestone.", "minor")
+    source_platform: str | None = _argument("Such as claude or chatgpt.")
+    sync_to_cloud: bool = _argument("false keeps it out of the user's mirror.", True)
+
+
+@frozen(kw_only=True)
+class ResumeCall(PagedCall):
+    branch: str | None = _argument()
+    max_bytes: int | None = _argument("For a shorter reply.")
+
+
+@frozen(kw_only=True)
+class GetSavepointCall(PagedCall):
+    version: str = _argument("Such as v0.3.", "latest")
+
+
+@frozen(kw_only=True)
+class GetArtifactCall(PagedCall):
+    artifact_name: str = _required()
+    version: str = _argument("A version or branch. Default: latest.", "latest")
+    start_line: int | None = _argument("From 1.")
+    end_line: int | None = _argument("Inclusive.")
+
+
+@frozen(kw_only=True)
+class AttachCall(ProjectCall):
+    version: str = _argument("Default: latest.", "latest")
+    artifact: Artifact = _required(inline=True)
+
+
+@frozen(kw_only=True)
+class NoteCall(ProjectCall):
+    type: NoteType = _argument("", "other")
+    summary: str = _required("One sentence that stands alone.")
+    detail: str | None = _argument()
+    session_id: str | None = _argument()
+
+
+@frozen(kw_only=True)
+class DiffCall(PagedCall):
+    from_version: str | None = _argument("A version or branch. Default: the parent of to_version.")
+    to_version: str = _argument("Default: latest.", "latest")
+    artifact_name: str | None = _argument("Compare only this file.")
+
+
+@frozen(kw_only=True)
+class ListCall:
+    page: int = _argument("", 1)
+
+
+@frozen(kw_only=True)
+class SyncCall(ProjectCall):
+    version: str = _argument("Default: latest.", "latest")
+
+
+@frozen(kw_only=True)
+class SearchCall(ListCall):
+    query: str = _required("A few key words.")
+    project_name: str | None = _argument("Default: all projects.")
+
+
+@frozen(kw_only=True)
+class MergeCall(ProjectCall):
+    branch: str = _required()
+    resolutions: Sequence[FileResolution] = _argument("One for each conflicting file.", ())

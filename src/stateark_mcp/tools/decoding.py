@@ -1,0 +1,189 @@
+"""From the arguments that a model sent to a request. What is clear is accepted, however it is spelled."""
+
+import difflib
+import json
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+
+from stateark_core import Edit, InputProblem, InvalidInputError, State
+from stateark_mcp.tools.calls import FileResolution, Retirement, SavepointCall
+from stateark_mcp.tools.shapes import Argument, arguments_of, choices, item_shape
+from stateark_mcp.tools.wire import TOO_DEEP, is_too_deep
+
+T = TypeVar("T")
+
+# Names that models use and that spelling alone would not lead from.
+_SYNONYMS = {
+    "attachments": ("artifacts",),
+    "base": ("base_version",),
+    "body": ("text_content", "summary"),
+    "content": ("text_content", "summary"),
+    "data": ("base64_content",),
+    "delete": ("deleted_artifacts",),
+    "file": ("artifact_name", "name"),
+    "filename": ("artifact_name", "name"),
+    "files": ("artifacts",),
+    "message": ("summary", "title"),
+    "name": ("artifact_name", "project_name"),
+    "project": ("project_name",),
+    "text": ("text_content", "summary", "query", "item"),
+    "txt": ("text_content", "summary"),
+}
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class _MisfitError(Exception):
+    """A value cannot be what its field asks for."""
+
+
+@attrs.frozen
+class Unclear(InputProblem):
+    """`is_stray` marks an unknown argument that resembles no known one."""
+
+    is_stray: bool = False
+
+
+def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[Unclear]]:
+    """The request, and all that could not be understood. Only a missing required argument refuses it."""
+    decoder = _Decoder()
+    try:
+        return decoder.object(call, dict(arguments), ""), decoder.problems
+    except _MisfitError as error:
+        raise InvalidInputError(
+            " ".join([f"The call {error}.", *(p.message for p in decoder.problems)])
+        ) from None
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self.problems: list[Unclear] = []
+
+    def object(self, owner: type[T], given: dict[str, Any], path: str, lists_only: bool = False) -> T:
+        known = arguments_of(owner, lists_only)
+        values = {}
+        for argument in known.values():
+            if argument.inline:
+                inner = {key: value for key, value in given.items() if key not in known}
+                given = {key: value for key, value in given.items() if key in known}
+                values[argument.name] = self.object(argument.shape, inner, path)
+        for key, value in given.items():
+            if key not in known or known[key].inline:
+                self._unknown(owner, known, path, key, value)
+            elif value is not None:
+                values |= self._field(known[key], value, f"{path}{key}")
+        if missing := [name for name, argument in known.items() if argument.required and name not in values]:
+            raise _MisfitError(f"needs {' and '.join(missing)}")
+        return owner(**values)
+
+    def _field(self, argument: Argument, value: Any, path: str) -> dict[str, Any]:
+        is_blank = isinstance(value, str) and not value.strip()
+        # Models fill unused arguments with empty text. For a text with no default, empty is a value.
+        if is_blank and (argument.shape is not str or argument.name.endswith(("version", "_name"))):
+            return {}
+        try:
+            return {argument.name: self._value(argument.shape, value, path, argument.lists_only)}
+        except _MisfitError as error:
+            self.problems.append(Unclear(path, f"{path} was not used: it {error}.", value))
+            return {}
+
+    def _value(self, shape: Any, value: Any, path: str, lists_only: bool = False) -> Any:
+        if item := item_shape(shape):
+            return self._list(item, _from_json(value), path)
+        if attrs.has(shape):
+            return self._object_from(shape, _from_json(value), path, lists_only)
+        if shape is str:
+            return _text(value)
+        word = _text(value).strip().lower() if not isinstance(value, bool) else str(value).lower()
+        if shape is bool and word in _FLAGS:
+            return _FLAGS[word]
+        if shape is int and word.removesuffix(".0").lstrip("-").isdecimal() and len(word) < 18:
+            return int(word.removesuffix(".0").replace("--", ""))
+        if option := next((option for option in choices(shape) if word in (option, f"{option}s")), None):
+            return option
+        expected = {bool: "true or false", int: "a whole number"}.get(
+            shape
+        ) or f"one of {', '.join(choices(shape))}"
+        raise _MisfitError(f"must be {expected}")
+
+    def _object_from(self, shape: type[T], value: Any, path: str, lists_only: bool) -> T:
+        if isinstance(value, str | int) and not isinstance(value, bool) and shape is not State:
+            value = {next(iter(arguments_of(shape))): value}
+        if not isinstance(value, dict):
+            raise _MisfitError("must be an object")
+        return self.object(shape, value, f"{path}.", lists_only)
+
+    def _list(self, item: Any, value: Any, path: str) -> list[Any]:
+        values = value if isinstance(value, list) else _as_items(item, value)
+        decoded, problems_before = [], len(self.problems)
+        for number, each in enumerate(values):
+            try:
+                decoded += [] if each is None else [self._value(item, each, f"{path}[{number}]")]
+            except _MisfitError as error:
+                self.problems.append(
+                    Unclear(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each)
+                )
+        # Edits apply all or none, and a list with nothing clear in it must not empty the saved one.
+        if len(self.problems) > problems_before and (item is Edit or not decoded):
+            causes = " ".join(
+                problem.message for problem in self.problems[problems_before : problems_before + 3]
+            )
+            del self.problems[problems_before:]
+            raise _MisfitError(f"is not clear ({causes.rstrip('.')})")
+        return decoded
+
+    def _unknown(
+        self, owner: type[Any], known: Mapping[str, Argument], path: str, key: str, value: Any
+    ) -> None:
+        if value is None:
+            return
+        names = {name: f"{path}{name}" for name in known}
+        if owner is SavepointCall or owner is State:
+            names = {name: f"state.{name}" for name in arguments_of(State)} | names
+        likely = _likely(key, list(names))
+        hint = f" Did you mean {names[likely]}?" if likely else f" The fields are {', '.join(known)}."
+        message = f"{path}{key[:60]} is not a field, so it was not used.{hint}"
+        self.problems.append(Unclear(f"{path}{key}", message, value, is_stray=likely is None))
+
+
+def _likely(key: str, names: list[str]) -> str | None:
+    word = key[:60].lower()
+    candidates = [
+        *(name for name in (word, *_SYNONYMS.get(word, ())) if name in names),
+        *difflib.get_close_matches(word, names, n=1, cutoff=0.7),
+        *(name for name in names if len(word) > 2 and word in name),
+    ]
+    return next(iter(candidates), None)
+
+
+def _as_items(item: Any, value: Any) -> list[Any]:
+    """A lone value is one item. Retirements and resolutions may also come as a mapping."""
+    fields = list(arguments_of(item)) if item in (Retirement, FileResolution) else []
+    if fields and isinstance(value, dict) and fields[0] not in value:
+        return [
+            {fields[0]: key, **each} if isinstance(each, dict) else {fields[0]: key, fields[1]: each}
+            for key, each in value.items()
+        ]
+    return [value]
+
+
+def _from_json(value: Any) -> Any:
+    """Some hosts send a list or an object as a JSON string."""
+    if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
+        return value
+    if is_too_deep(value.encode("utf-8", "replace")):
+        raise InvalidInputError(TOO_DEEP)
+    try:
+        # Numbers stay as they were written: an id such as 12e345 is not a float.
+        return json.loads(value, parse_int=str, parse_float=str, parse_constant=str, strict=False)
+    except ValueError:
+        return value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    raise _MisfitError("must be text")

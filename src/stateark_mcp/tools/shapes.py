@@ -1,0 +1,72 @@
+"""Reading the request classes: which fields a tool offers, and their JSON Schema."""
+
+import types
+import typing
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import attrs
+
+_SCALARS = {str: "string", int: "integer", bool: "boolean"}
+
+
+@attrs.frozen
+class Argument:
+    name: str
+    shape: Any
+    required: bool
+    description: str
+    # Of a state, only the lists are offered.
+    lists_only: bool
+    # Its fields stand beside the tool's other arguments.
+    inline: bool
+
+
+def arguments_of(owner: type[Any], lists_only: bool = False) -> dict[str, Argument]:
+    """A field with a default and no description is for Python callers alone."""
+    arguments = {}
+    for field in attrs.fields(owner):
+        required, metadata, shape = field.default is attrs.NOTHING, field.metadata, _without_none(field.type)
+        if (required or "description" in metadata) and (item_shape(shape) or not lists_only):
+            flags = (metadata.get("lists_only", False), metadata.get("inline", False))
+            arguments[field.name] = Argument(
+                field.name, shape, required, metadata.get("description", ""), *flags
+            )
+    return arguments
+
+
+def item_shape(shape: Any) -> Any:
+    """What a list holds, or None when `shape` is not a list."""
+    return typing.get_args(shape)[0] if typing.get_origin(shape) is Sequence else None
+
+
+def choices(shape: Any) -> tuple[str, ...]:
+    return typing.get_args(shape) if typing.get_origin(shape) is Literal else ()
+
+
+def _without_none(shape: Any) -> Any:
+    if typing.get_origin(shape) in (typing.Union, types.UnionType):
+        return next(member for member in typing.get_args(shape) if member is not type(None))
+    return shape
+
+
+def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
+    """Plain schemas only: some hosts drop a tool that has `$ref`, `anyOf` or a list of types."""
+    if options := choices(shape):
+        return {"type": "string", "enum": list(options)}
+    if item := item_shape(shape):
+        return {"type": "array", "items": schema_of(item)}
+    if not attrs.has(shape):
+        return {"type": _SCALARS[shape]}
+    properties: dict[str, Any] = {}
+    required = []
+    for argument in arguments_of(shape, lists_only).values():
+        schema = schema_of(argument.shape, argument.lists_only)
+        if argument.inline:
+            properties |= schema["properties"]
+            continue
+        properties[argument.name] = schema | (
+            {"description": argument.description} if argument.description else {}
+        )
+        required += [argument.name] if argument.required else []
+    return {"type": "object", "properties": properties} | ({"required": required} if required else {})
