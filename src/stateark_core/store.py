@@ -9,6 +9,7 @@ from attrs import evolve
 
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
+from stateark_core.mirror import Mirror
 from stateark_core.model import strict
 from stateark_core.model.project_names import checked_name, name_key
 from stateark_core.model.results import (
@@ -75,6 +76,11 @@ class Store:
     def root(self) -> Path:
         """The store's folder."""
         return self.settings.root
+
+    @property
+    def mirror(self) -> Mirror:
+        """Push to and pull from the mirror that the settings name."""
+        return Mirror(self._context)
 
     def project(self, name: str) -> Project:
         """The project with exactly this name or slug, which may not exist yet. Use this to write."""

@@ -25,7 +25,14 @@ KEPT = "kept"
 
 _OWN_FILES = ("state", "files", "journal", "path")
 _DERIVED_KEYS = ("major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")
-_ABSENT_WHEN_NULL = ("project_description", "revised_at", "merges_into", "known_ancestors", "fingerprint")
+_ABSENT_WHEN_NULL = (
+    "project_description",
+    "revised_at",
+    "cloud_sync_error",
+    "merges_into",
+    "known_ancestors",
+    "fingerprint",
+)
 # The TypeScript StateArk has no `lasting` key, but these of its warnings are about a file's content.
 _ALWAYS_LASTING = ("truncation_marker", "artifact_shrank", "artifact_became_pending")
 

@@ -57,6 +57,8 @@ class Savepoint:
     known_ancestors: tuple[str, ...] | None = None
     sync_to_cloud: bool = True
     cloud_sync: str = "disabled"
+    # Why the last push failed.
+    cloud_sync_error: str | None = None
     warnings: tuple[Finding, ...] = ()
     retired: tuple[Retired, ...] = ()
     unconfirmed: tuple[Unconfirmed, ...] = ()

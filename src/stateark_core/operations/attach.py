@@ -62,6 +62,7 @@ def attach(
             )
             new = evolve(old, files=tuple(files.values()), warnings=distinct([*findings, *warnings]))
             savepoint = writer.revise(staging, new, moved)
+    savepoint = writer.as_it_stands(savepoint)
     path = savepoint.path / entry.relative_path if entry.relative_path else None
     return AttachResult(
         savepoint=savepoint, entry=entry, path=path, text=_text(writer, savepoint, entry, kept)

@@ -161,6 +161,7 @@ def _describe(writer: Writer, draft: Draft, label: str, files: Mapping[str, File
             merges_into=draft.merges_into,
             parents=tuple(parent.id for parent in parents if parent.id),
             sync_to_cloud=labels.sync_to_cloud,
+            cloud_sync=writer.sync_status(labels.sync_to_cloud),
             retired=tuple(plan.retired),
             unconfirmed=plan.snapshot.unconfirmed,
             state=plan.snapshot.state,

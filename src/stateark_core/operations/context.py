@@ -7,6 +7,7 @@ from stateark_core.disk.files import Disk
 from stateark_core.disk.links import Links
 from stateark_core.disk.locks import Locks
 from stateark_core.disk.store_readme import STORE_README
+from stateark_core.operations.mirror.link import MirrorLink
 from stateark_core.plugins.manager import Plugins
 from stateark_core.settings import Settings
 
@@ -21,6 +22,7 @@ class Context:
         self.locks = Locks(settings, self.disk)
         self.catalog = Catalog(self.root, self.disk)
         self.links = Links(self.root, self.disk, self.locks)
+        self.mirror = MirrorLink(self)
 
     def furnish(self) -> None:
         """Give the store its folders and its README. Only writes do this."""

@@ -32,7 +32,7 @@ class Outcome:
 
 def save_result(writer: Writer, outcome: Outcome) -> SaveResult:
     """Call after the lock is released, so that what the plugins reported is in."""
-    savepoint, before = outcome.savepoint, outcome.before
+    savepoint, before = writer.as_it_stands(outcome.savepoint), outcome.before
     result = SaveResult(
         savepoint=savepoint,
         warnings=(*savepoint.warnings, *dict.fromkeys(writer.late_warnings)),

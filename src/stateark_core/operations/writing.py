@@ -42,6 +42,9 @@ class Writer:
         self.revised: list[Savepoint] = []
         # Filled once the lock is released.
         self.late_warnings: list[Finding] = []
+        self.mirrored: list[Savepoint] = []
+        # A caller that does its own pushing turns this off.
+        self.pushes_afterwards = True
 
     def read(self, entry: FileEntry, likely: Sequence[str]) -> bytes:
         data = self.incoming.read(entry.sha256 or "")
@@ -90,13 +93,22 @@ class Writer:
 
     def revise(self, staging: Staging, savepoint: Savepoint, removals: Collection[str] = ()) -> Savepoint:
         """Give an existing version new content: the staged files and these records, all or nothing."""
-        status = "disabled" if savepoint.cloud_sync == "disabled" else "pending"
-        revised = records.sealed(evolve(savepoint, revised_at=timestamp(), cloud_sync=status))
+        status = self.sync_status(savepoint.sync_to_cloud)
+        revised = records.sealed(
+            evolve(savepoint, revised_at=timestamp(), cloud_sync=status, cloud_sync_error=None)
+        )
         for name, data in self.records_of(revised).items():
             staging.write(name, data)
         commit_revision(self.folder, revised.version, staging, removals)
         self.revised.append(revised)
         return revised
+
+    def sync_status(self, sync_to_cloud: bool) -> str:
+        return "pending" if sync_to_cloud and self.context.mirror.configured else "disabled"
+
+    def as_it_stands(self, savepoint: Savepoint) -> Savepoint:
+        """A version that this writer wrote, with the outcome of its push once the lock is released."""
+        return next((each for each in self.mirrored if each.id == savepoint.id), savepoint)
 
     def reindex(self) -> None:
         """After a revision that may have changed what the index quotes."""
@@ -140,6 +152,9 @@ def _writing(
         writer.late_warnings += context.plugins.call("stateark_after_save", type(None), savepoint=savepoint)[
             1
         ]
+    unsent = [each for each in [*writer.published, *writer.revised] if each.cloud_sync == "pending"]
+    if unsent and writer.pushes_afterwards:
+        writer.mirrored = context.mirror.after_write(folder, unsent)
 
 
 def _lock(context: Context, name: str, locks: contextlib.ExitStack, *, create: bool) -> ProjectFolder:

@@ -38,6 +38,9 @@ def saved_text(
         lines.append(
             f"Merged with another chat's work; {result.next_base} is your side alone, so keep to it."
         )
+    if savepoint.cloud_sync != "disabled":
+        reason = f" ({savepoint.cloud_sync_error}). It is safe locally" if savepoint.cloud_sync_error else ""
+        lines.append(f"Mirror: {savepoint.cloud_sync}{reason}.")
     warnings = [finding for finding in result.warnings if finding.code != "artifact_carried_forward"]
     old = [f for f in warnings if f in known_warnings and (f.lasting or f.code in _REPEATING)]
     if old:

@@ -9,7 +9,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from stateark_core import InvalidInputError, StateArkError, Store, paginate
-from stateark_mcp.tools import calls, guidance, reading, writing
+from stateark_mcp.tools import calls, guidance, reading, syncing, writing
 from stateark_mcp.tools.decoding import decode
 from stateark_mcp.tools.replies import Caller, Reply, Session
 
@@ -55,7 +55,7 @@ TOOLS = (
         "sync_savepoint",
         guidance.SYNC,
         calls.SyncCall,
-        writing.sync_savepoint,
+        syncing.sync_savepoint,
         idempotent=True,
         reaches_out=True,
     ),

@@ -12,7 +12,6 @@ from stateark_core import (
     NotFoundError,
     Resolution,
     SaveResult,
-    StateArkError,
 )
 from stateark_mcp.tools import calls, fields
 from stateark_mcp.tools.replies import Reply, Session
@@ -134,8 +133,3 @@ def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputPr
             "since_version": result.entry.since_version,
         },
     )
-
-
-def sync_savepoint(session: Session, call: calls.SyncCall) -> Reply:
-    version = session.store.project(call.project_name).get(call.version).version
-    raise StateArkError(f"No mirror is configured, so {version} stays on this machine, where it is safe.")

@@ -1,0 +1,1 @@
+"""Keeping a mirror up to date, and bringing versions back from it."""
