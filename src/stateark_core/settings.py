@@ -113,7 +113,8 @@ def _read_env_file(path: Path) -> dict[str, str]:
     variables = {}
     for binding in parse_stream(io.StringIO(text, newline=None)):
         # The line is not quoted in a message: it may hold a key.
-        place = f"{path}, line {binding.original.line}"
+        blank_lines = binding.original.string.removesuffix(binding.original.string.lstrip()).count("\n")
+        place = f"{path}, line {binding.original.line + blank_lines}"
         if binding.error or (binding.key is not None and binding.value is None):
             raise SettingsError(f"{place} is not NAME=value. Correct it, or start it with #.")
         if binding.key is None or binding.value is None:

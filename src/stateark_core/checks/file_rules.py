@@ -17,9 +17,11 @@ def artifact_carried_forward(candidate: Candidate) -> Iterator[Finding]:
 
 
 def artifact_became_pending(candidate: Candidate) -> Iterator[Finding]:
+    # A carried file turns pending only when it is damaged, and then the parent does not have it either.
+    carried = {entry.name for entry in candidate.carried_files}
     for name, entry in candidate.files.items():
         before = candidate.previous_files.get(name)
-        if entry.pending and before and not before.pending and candidate.parent:
+        if entry.pending and name not in carried and before and not before.pending and candidate.parent:
             message = f"{name} was stored and is now pending. {candidate.parent.version} still has it."
             yield Finding("artifact_became_pending", message, name, lasting=True)
 

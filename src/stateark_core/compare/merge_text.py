@@ -40,7 +40,7 @@ def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> Merg
         lines = _agreed(base_lines, group, start, end)
         if lines is None:
             conflicts.append(start + 1)
-            lines = _applied(base_lines, group, favour, start, end)
+            lines = _favoured(base_lines, group, favour, start, end)
         merged += [*base_lines[position:start], *lines]
         position = end
     text = "".join([*merged, *base_lines[position:]])
@@ -106,6 +106,17 @@ def _only_adds_what_other_has(
     added = list(changes[0].lines)
     leads = lines == added + original and other[: len(added)] == added
     return leads or (lines == original + added and other[-len(added) :] == added)
+
+
+def _favoured(base: Sequence[str], group: Sequence[_Change], side: Side, start: int, end: int) -> list[str]:
+    """One side's lines. Where the lines correspond one to one, the other side keeps those only it changed."""
+    winner = _applied(base, group, side, start, end)
+    loser = _applied(base, group, "theirs" if side == "ours" else "ours", start, end)
+    if not len(winner) == len(loser) == end - start:
+        return winner
+    return [
+        other if one == was else one for was, one, other in zip(base[start:end], winner, loser, strict=True)
+    ]
 
 
 def _applied(base: Sequence[str], group: Sequence[_Change], side: Side, start: int, end: int) -> list[str]:

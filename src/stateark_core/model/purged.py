@@ -99,16 +99,21 @@ class Eraser:
                 value = value.replace(text[:length] + "…", PLACEHOLDER + "…")
         return value
 
+    def in_parts(self, summary: str, detail: str) -> tuple[str, str]:
+        """A long summary flows into its detail, and may have been cut in the middle of the text."""
+        if (
+            len(summary) != MAX_SUMMARY_CHARS
+            or (erased := self.in_text(summary + detail)) == summary + detail
+        ):
+            return self.in_text(summary), self.in_text(detail)
+        return erased[:MAX_SUMMARY_CHARS], erased[MAX_SUMMARY_CHARS:]
+
     def in_note(self, entry: JournalEntry) -> JournalEntry:
-        summary, detail = self.in_text(entry.summary), entry.detail and self.in_text(entry.detail)
-        # A long summary flows into its detail, and may have been cut in the middle of the text.
-        joined = summary + (detail or "")
-        if len(entry.summary) == MAX_SUMMARY_CHARS and (erased := self.in_text(joined)) != joined:
-            summary, detail = erased[:MAX_SUMMARY_CHARS], erased[MAX_SUMMARY_CHARS:] or None
+        summary, detail = self.in_parts(entry.summary, entry.detail or "")
         return evolve(
             entry,
             summary=summary,
-            detail=detail,
+            detail=detail or None,
             session_id=entry.session_id and self.in_text(entry.session_id),
             unknown_keys=self.in_json(dict(entry.unknown_keys)),
         )

@@ -11,7 +11,15 @@ from stateark_core.model.artifacts import FileEntry, renamed, with_content
 from stateark_core.model.file_names import NameSpace, safe_name
 from stateark_core.model.purged import Eraser
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, Item, Retired, State, list_items, list_value
+from stateark_core.model.state import (
+    LIST_FIELDS,
+    TEXT_FIELDS,
+    AnyItem,
+    Retired,
+    State,
+    list_items,
+    list_value,
+)
 
 
 class Erasure:
@@ -50,7 +58,7 @@ class Erasure:
             state=state,
             files=tuple(files.values()),
             retired=tuple(Retired(item.field, text(item.item), text(item.reason)) for item in old.retired),
-            unconfirmed=tuple(evolve(i, text=text(i.text), reason=text(i.reason)) for i in old.unconfirmed),
+            unconfirmed=tuple(map(self._item, old.unconfirmed)),
             journal=tuple(map(self.eraser.in_note, old.journal)),
             warnings=tuple(
                 self._finding(finding, files)
@@ -63,13 +71,15 @@ class Erasure:
     def _state(self, state: State) -> State:
         text = self.eraser.in_text
         lists: dict[str, Any] = {
-            field: list_value(
-                field, [Item(field, text(i.text), text(i.reason)) for i in list_items(state, field)]
-            )
+            field: list_value(field, [self._item(item) for item in list_items(state, field)])
             for field in LIST_FIELDS
         }
         texts: dict[str, Any] = {field: text(getattr(state, field)) for field in TEXT_FIELDS}
         return evolve(state, **lists, **texts, unknown_keys=self.eraser.in_json(dict(state.unknown_keys)))
+
+    def _item(self, item: AnyItem) -> AnyItem:
+        text, reason = self.eraser.in_parts(item.text, item.reason)
+        return evolve(item, text=text, reason=reason)
 
     def _file(self, entry: FileEntry, names: NameSpace, read: Callable[[FileEntry], bytes]) -> FileEntry:
         if not entry.pending and entry.sha256 not in self._erased:

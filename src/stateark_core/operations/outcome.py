@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from stateark_core.checks.secrets import mask_secrets
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.results import Conflict, SaveResult
 from stateark_core.model.savepoint import Savepoint, Snapshot
@@ -51,4 +52,4 @@ def save_result(writer: Writer, outcome: Outcome) -> SaveResult:
         in_inbox=waiting_in_inbox(writer.context, savepoint),
         budget=writer.context.settings.reply_max_bytes - _TRANSPORT_BYTES,
     )
-    return evolve(result, text=text)
+    return evolve(result, text=mask_secrets(text))

@@ -25,6 +25,8 @@ class Section:
     text: str = ""
     weight: int = NORMAL
     noun: str = ""
+    # The items are in order of importance, so the first ones are kept.
+    ranked: bool = False
 
     def __str__(self) -> str:
         return f"\n## {self.title}\n" + (self.text + "\n" if self.text else "".join(map(bullet, self.items)))
@@ -97,6 +99,9 @@ def _cut(section: Section, share: int) -> tuple[Section | None, Section]:
         head = head_bytes(section.text, room - byte_length(_CUT) - 1)
         head = head[: head.rfind("\n", len(head) // 2) + 1] or head
         return evolve(section, text=head + _CUT), evolve(section, text=section.text[len(head) :])
+    if section.ranked:
+        head_section, rest = _cut(evolve(section, items=section.items[::-1], ranked=False), share)
+        return head_section and evolve(head_section, items=head_section.items[::-1]), rest
     first_shown = len(section.items)
     while first_shown and (size := byte_length(bullet(section.items[first_shown - 1]))) <= room:
         first_shown, room = first_shown - 1, room - size

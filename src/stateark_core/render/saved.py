@@ -48,7 +48,12 @@ def saved_text(
         lines.append("Still open: " + ", ".join(f"{code} ({number})" for code, number in codes.items()))
     shown_before, doubts_before = set(old), set(before.unconfirmed)
     sections = [
-        Section("Warnings", [warning_line(f) for f in warnings if f not in shown_before], weight=LEADING),
+        Section(
+            "Warnings",
+            [warning_line(f) for f in warnings if f not in shown_before],
+            weight=LEADING,
+            ranked=True,
+        ),
         Section("Came in from the other side", result.merged_in, noun="incoming changes"),
         Section(
             "Now unconfirmed (add or retire each by id)",

@@ -118,7 +118,7 @@ def resume_sections(
         shown.append(f"{', '.join(codes)}: see Unconfirmed.")
     return [
         *leading,
-        Section("Warnings", shown, weight=LEADING),
+        Section("Warnings", shown, weight=LEADING, ranked=True),
         *state.values(),
         Section("Journal since this savepoint", list(map(note_line, notes)), noun="journal entries"),
         Section(
@@ -158,7 +158,9 @@ def state_page(savepoint: Savepoint, budget: int) -> str:
     """state.md."""
     state = state_sections(savepoint)
     how_to_resume = state.pop("resume_instructions")
-    warnings = Section("Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING)
+    warnings = Section(
+        "Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING, ranked=True
+    )
     header = f"{heading(savepoint, savepoint.project_name)}\n{saved_line(savepoint)}\n"
     sections = [warnings, *state.values(), *_file_sections(savepoint, {}), how_to_resume]
     where = "state.json, meta.json and manifest.json have everything."

@@ -1,0 +1,141 @@
+"""A sloppy call still saves."""
+
+import json
+
+import pytest
+
+from stateark_core import Artifact, Rejected, State, Store
+from support import Server
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    root = tmp_path_factory.mktemp("store")
+    with Server(root, HOME=root) as server:
+        yield server, Store(root)
+
+
+@pytest.fixture
+def chat(running, tmp_path):
+    """A project of this test's own, and a way to call a tool on it."""
+    server, store = running
+    project = store.project(tmp_path.name)
+    project.save(State(decisions=["Use SQLite"]), artifacts=[Artifact.text("a.txt", "one two")])
+    return project, lambda tool="savepoint", **arguments: server.attempt(
+        tool, project_name=tmp_path.name, **arguments
+    )
+
+
+def kept(project):
+    return json.loads((project.get().path / "kept/input.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"),
+    [
+        ('["gas, not wood","cone 6"]', ("gas, not wood", "cone 6")),
+        ("gas, not wood", ("gas, not wood",)),
+        ("[draft] gas", ("[draft] gas",)),
+        (["a", None, 7], ("a", "7")),
+        (None, ()),
+    ],
+)
+def test_lists_as_strings_and_null(chat, sent, stored):
+    project, call = chat
+    assert (
+        "Warnings"
+        not in call(state={"constraints": sent, "current_state": '["stays text"]', "decisions": None}).text
+    )
+    assert project.get().state == State(
+        constraints=stored, current_state='["stays text"]', decisions=["Use SQLite"]
+    )
+
+
+def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
+    project, call = chat
+    answer = call(
+        add=json.dumps({"rejected_approaches": ["Redis", {"approach": "XML", "reason": "verbose"}]}),
+        retire={"Use SQLite": "locks"},
+        artifacts=json.dumps(
+            {"name": "b.txt", "text_content": "b", "base64_content": "", "edits": "", "kind": ""}
+        ),
+        deleted_artifacts="a.txt",
+        checkpoint_type="Major",
+        sync_to_cloud="false",
+        base_version="",
+        branch="",
+    )
+    head = project.get()
+    assert "Warnings" not in answer.text
+    assert (head.version, head.sync_to_cloud, [entry.name for entry in head.files]) == (
+        "v1.0",
+        False,
+        ["b.txt"],
+    )
+    assert head.state == State(rejected_approaches=[Rejected("Redis"), Rejected("XML", "verbose")])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "field", "likely", "value"),
+    [
+        ({"state": {"decisons": ["x"]}}, "state.decisons", "state.decisions", ["x"]),
+        ({"decisons": ["x"]}, "decisons", "state.decisions", ["x"]),
+        (
+            {"files": [{"name": "n", "text_content": "x"}]},
+            "files",
+            "artifacts",
+            [{"name": "n", "text_content": "x"}],
+        ),
+        ({"add": {"current_state": "x"}}, "add.current_state", "state.current_state", "x"),
+        (
+            {"artifacts": [{"name": "a.txt", "content": "x"}]},
+            "artifacts[0].content",
+            "artifacts[0].text_content",
+            "x",
+        ),
+    ],
+)
+def test_an_unknown_field_is_named_with_the_likely_one_and_kept(chat, arguments, field, likely, value):
+    project, call = chat
+    assert (
+        f"input_problem: {field} is not a field, so it was not used. Did you mean {likely}?"
+        in call(**arguments).text
+    )
+    assert kept(project) == [{"field": field, "value": value}]
+    assert project.read("a.txt").text == "one two"
+
+
+def test_what_cannot_be_understood_costs_only_itself(chat):
+    project, call = chat
+    edits = [{"old": "one", "new": "1"}, {"old": "two"}]
+    files = [
+        {"name": "a.txt", "edits": edits},
+        {"name": "b.txt", "text_content": "b", "kind": "poem", "source": "/etc/hostname"},
+    ]
+    assert not call(
+        state={"decisions": [{"what": "x"}], "constraints": ["Offline"]}, artifacts=files
+    ).is_error
+    assert project.get().state == State(decisions=["Use SQLite"], constraints=["Offline"])
+    assert (project.read("a.txt").text, project.read("b.txt").text) == ("one two", "b")
+    assert [entry["value"] for entry in kept(project)] == [[{"what": "x"}], edits, "poem", "/etc/hostname"]
+
+
+def test_only_a_call_with_no_name_or_nothing_to_save_is_refused(chat, running):
+    assert "nothing to save" in chat[1](state={}, artifacts=[]).text
+    refusal = running[0].refused("savepoint", project="p", state={"decisions": ["x"]})
+    assert "needs project_name" in refusal
+
+
+def test_a_note_without_a_summary_is_an_error_and_other_slips_are_kept(chat):
+    project, call = chat
+    answer = call("note_event", txt="lost?")
+    assert (answer.is_error, "Did you mean summary?" in answer.text, project.journal()) == (True, True, ())
+    assert call("note_event", summary=" ").is_error
+    call("note_event", summary="Use gas", type="Decisions", why="cheaper")
+    assert [(note.type, note.detail) for note in project.journal()] == [("decision", 'why: "cheaper"')]
+
+
+def test_a_read_stops_at_a_misspelt_argument_but_not_at_a_host_s_own(chat):
+    _, call = chat
+    assert "Did you mean version?" in call("get_artifact", artifact_name="a.txt", verison="v0.1").text
+    assert call("get_artifact", artifact_name="a.txt", random_string="x").text == "one two"
