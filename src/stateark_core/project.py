@@ -70,7 +70,7 @@ class Project:
     def name(self) -> str:
         """The name as the store has it, or as given if the project does not exist yet."""
         folder = self._context.catalog.exact(self._name)
-        return folder.index().name if folder else self._name
+        return (folder and folder.name()) or self._name
 
     @property
     def found_as(self) -> str | None:

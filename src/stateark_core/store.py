@@ -91,7 +91,7 @@ class Store:
         """An existing project, forgiving spacing, part of the name, a former name or a small typo."""
         name = checked_name(name)
         folder = self._context.catalog.find(name)
-        is_exact = name == folder.slug or name_key(name) == name_key(folder.index().name)
+        is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
         return Project(
             self._context, name if is_exact else self._name_of(folder), found_as=None if is_exact else name
         )
@@ -156,5 +156,5 @@ class Store:
 
     def _name_of(self, folder: ProjectFolder) -> str:
         """A name that leads to this very folder, even when a copy of it has the same name."""
-        name = folder.index().name
+        name = folder.name() or folder.slug
         return name if self._context.catalog.exact(name) is folder else folder.slug

@@ -1,6 +1,7 @@
 """The options and arguments that many commands share."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -79,6 +80,9 @@ def _complete_project(context: click.Context, _: click.Parameter, start: str) ->
 @contextlib.contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Wrap a plugin's heavy imports, so that a missing one names the extra to install."""
+    # Imports make many objects and no garbage, so collecting meanwhile only slows the start.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     except ModuleNotFoundError as error:
@@ -86,3 +90,7 @@ def needs_extra(extra: str) -> Iterator[None]:
             f'This needs the "{extra}" extra ({error.name} is missing). '
             f'In a clone of StateArk, run: pip install ".[{extra}]"'
         ) from error
+    finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()

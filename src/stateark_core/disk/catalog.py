@@ -73,7 +73,7 @@ class Catalog:
             survey = self._survey()
         spellings = (name, unicodedata.normalize("NFD", name))
         found = survey.slugs_by_key.get(key) or next((s for s in spellings if s in survey.projects), None)
-        return self.folder(found) if found and self.folder(found).index().versions else None
+        return self.folder(found) if found and self.folder(found).name() else None
 
     def require(self, name: str) -> ProjectFolder:
         folder = self.exact(name)
@@ -123,8 +123,7 @@ class Catalog:
         return os.path.lexists(os.path.join(self.path, slug))
 
     def _is_named(self, slug: str, key: str) -> bool:
-        index = self.folder(slug).index()
-        return bool(index.versions) and name_key(index.name) == key
+        return name_key(self.folder(slug).name() or "") == key
 
     def _near(self, name: str) -> list[str]:
         projects, key = self._survey().projects, name_key(name)

@@ -39,6 +39,15 @@ class _Seen:
     index: Index
 
 
+@frozen
+class _Named:
+    """A name, the files that gave it, and a version whose folder shows that the project exists."""
+
+    signature: tuple[object, ...]
+    name: str
+    version: str
+
+
 class ProjectFolder:
     def __init__(self, path: str, disk: Disk, reader: VersionReader) -> None:
         self.path = path
@@ -46,6 +55,7 @@ class ProjectFolder:
         self.disk = disk
         self.reader = reader
         self._seen: _Seen | None = None
+        self._named: _Named | None = None
         self._journal_seen: tuple[bytes, list[JournalEntry]] = (b"", [])
 
     def version_path(self, label: str) -> str:
@@ -71,6 +81,18 @@ class ProjectFolder:
             self._seen = _Seen(listing, stored, names, index)
         return index
 
+    def name(self) -> str | None:
+        """The project's name, or None when the folder holds no version. It costs the same for any history."""
+        named, signature = self._named, self._name_signature()
+        if named and named.signature == signature and os.path.lexists(self.version_path(named.version)):
+            return named.name
+        index = self.index()
+        self._named = _Named(signature, index.name, index.newest) if index.newest and signature[0] else None
+        return index.name if index.newest else None
+
+    def _name_signature(self) -> tuple[object, ...]:
+        return _identity(f"{self.path}/{INDEX_FILE}"), _identity(f"{self.path}/{NAMES_FILE}")
+
     def true_index(self) -> Index:
         """The index as the version folders give it, taking only names and lost numbers from the cache."""
         stored = StoredIndex.decode(self.disk.read(f"{self.path}/{INDEX_FILE}"))
@@ -89,6 +111,7 @@ class ProjectFolder:
             if len(listing) - len(others) == len(index.versions) and not any(map(is_label, others)):
                 names = self.disk.read(f"{self.path}/{NAMES_FILE}") if NAMES_FILE in others else None
                 self._seen = _Seen(listing, data, names, index.as_written(others))
+                self._named = _Named(self._name_signature(), index.name, index.newest or "")
 
     def parsed_journal(self, data: bytes) -> list[JournalEntry]:
         """The entries in `data`. A journal mostly grows, so only its new lines are parsed."""
@@ -161,6 +184,14 @@ class ProjectFolder:
         return next(
             filter(None, (self.reader.meta(self.version_path(label)) for label in labels[::-1])), None
         )
+
+
+def _identity(path: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def _decode_names(data: bytes | None) -> Names | None:

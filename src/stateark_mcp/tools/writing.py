@@ -103,7 +103,8 @@ def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputPr
     detail = "\n".join(filter(None, [call.detail, *extras]))
     project = session.store.project(call.project_name)
     try:
-        if not project.exists and call.summary.strip():
+        # Asking first spares building an error that lists the other projects.
+        if call.summary.strip() and not project.exists:
             raise NotFoundError
         result = project.note(call.summary, type=call.type, detail=detail, session_id=call.session_id)
     except NotFoundError:
