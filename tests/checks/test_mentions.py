@@ -1,18 +1,25 @@
 """Files that prose names. The cases are model-labelled."""
 
 import json
+import re
+import tempfile
 import unicodedata
 from pathlib import Path
 
 import pytest
 
-from stateark_core.checks.mentions import missing_files
+from stateark_core import Artifact, State, Store
 
 CASES = Path(__file__).parents[1] / "cases"
 
 
 def missing(text, known=()):
-    return missing_files(text, known)
+    """The files that a savepoint with this state and these files is asked about."""
+    with tempfile.TemporaryDirectory() as root:
+        project = Store(root, discover=False).project("p")
+        saved = project.save(State(current_state=text), artifacts=map(Artifact.pending, known))
+    messages = [each.message for each in saved.warnings if each.code == "artifacts_mentioned_but_missing"]
+    return [name for message in messages for name in re.findall(r": (.+)\. Are", message)[0].split(", ")]
 
 
 def load(*names):

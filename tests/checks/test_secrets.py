@@ -10,11 +10,6 @@ import pytest
 from stateark_core.checks.secrets import find_secret, mask_secrets
 
 
-def secret_in(text):
-    """Return the kind and line number of the first secret, or None."""
-    return find_secret(text)
-
-
 def noise(length, alphabet=string.ascii_letters + string.digits):
     return "".join(alphabet[(7 * index + 3) % len(alphabet)] for index in range(length))
 
@@ -74,7 +69,7 @@ EACH_KEY = pytest.mark.parametrize(("kind", "key"), KEYS, ids=[kind for kind, _ 
 @pytest.mark.parametrize("template", ["{}", 'KEY="{}"', "キーは{}です", "first\\n{} last"])
 def test_a_key_is_found_and_masked_whole(kind, key, template):
     text = "one\ntwo\n" + template.format(key)
-    assert secret_in(text) == (kind, 3)
+    assert find_secret(text) == (kind, 3)
     assert mask_secrets(text) == "one\ntwo\n" + template.format("[secret]")
 
 
@@ -88,7 +83,7 @@ def test_a_key_is_found_and_masked_whole(kind, key, template):
     ],
 )
 def test_a_value_known_by_its_context_is_masked_alone(kind, template, value):
-    assert secret_in(template.format(value)) == (kind, 1)
+    assert find_secret(template.format(value)) == (kind, 1)
     assert mask_secrets(template.format(value)) == template.format("[secret]")
 
 
@@ -113,13 +108,13 @@ def test_a_value_known_by_its_context_is_masked_alone(kind, template, value):
     ],
 )
 def test_placeholders_and_look_alikes_are_left_alone(text):
-    assert secret_in(text) is None
+    assert find_secret(text) is None
     assert mask_secrets(text) == text
 
 
 def test_the_earliest_real_key_is_reported():
     text = "\n".join(["ghp" + "_" + "x" * 36, "hf" + "_" + noise(34), GITHUB_TOKEN])
-    assert secret_in(text) == ("a Hugging Face token", 2)
+    assert find_secret(text) == ("a Hugging Face token", 2)
 
 
 def test_every_key_is_masked_once_even_where_shapes_overlap():
@@ -130,4 +125,4 @@ def test_every_key_is_masked_once_even_where_shapes_overlap():
 @pytest.mark.parametrize("unit", ["eyJ", "-eyJ", "sk-", "://a:", "AKIA", "-----BEGIN "])
 def test_a_key_is_found_after_one_huge_line(unit):
     """Quadratic work on such a line would never finish."""
-    assert secret_in(unit * 200_000 + "\n" + GITHUB_TOKEN) == ("a GitHub token", 2)
+    assert find_secret(unit * 200_000 + "\n" + GITHUB_TOKEN) == ("a GitHub token", 2)

@@ -1,29 +1,37 @@
 """Rewordings against changes, and search queries. The cases are model-labelled."""
 
 import json
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from stateark_core.compare.wording import Statements, near_duplicates, search_terms
+from stateark_core import Rejected, State, Store
+from stateark_core.compare.wording import near_duplicates, search_terms
 
 CASES = Path(__file__).parents[1] / "cases" / "wording.jsonl"
 
 
+def leaves_nothing_unconfirmed(first, note, second):
+    with tempfile.TemporaryDirectory() as root:
+        project = Store(root, discover=False).project("p")
+        project.save(first)
+        if note:
+            project.note(note, type="rejected" if second.rejected_approaches else "decision")
+        return not project.save(second).savepoint.unconfirmed
+
+
 def is_restated(old, current):
-    return Statements(current).restates(old)
+    return leaves_nothing_unconfirmed(State(decisions=[old]), None, State(decisions=current))
 
 
 def is_reflected(note, current, rejected=False):
-    return Statements(current).reflects(note, rejected=rejected)
-
-
-def duplicates(texts, limit=10):
-    return near_duplicates(texts, limit)
-
-
-def terms(query):
-    return search_terms(query)
+    state = (
+        State(rejected_approaches=[Rejected(*text.split(": ", 1)) for text in current])
+        if rejected
+        else State(decisions=current)
+    )
+    return leaves_nothing_unconfirmed(State(decisions=[]), note, state)
 
 
 def load(kind):
@@ -68,7 +76,7 @@ def test_an_item_is_found_among_thousands_of_look_alikes():
     assert is_restated("About caching: decision number 2999", current)
     assert not is_restated("Decision number 3000 about caching", current)
     assert is_reflected("Made decision number 2999 about caching today", current)
-    assert duplicates(current) == []
+    assert near_duplicates(current, 10) == []
 
 
 def test_duplicates_are_paired_older_first():
@@ -79,12 +87,12 @@ def test_duplicates_are_paired_older_first():
         "never log secrets.",
         "No SQLite",
     ]
-    assert duplicates(texts) == [(0, 2), (1, 3)]
+    assert near_duplicates(texts, 10) == [(0, 2), (1, 3)]
 
 
 @pytest.mark.parametrize("limit", [0, 1, 5])
 def test_duplicates_stop_at_the_limit(limit):
-    assert len(duplicates(["Use SQLite"] * 100, limit)) == limit
+    assert len(near_duplicates(["Use SQLite"] * 100, limit)) == limit
 
 
 @pytest.mark.parametrize(
@@ -108,4 +116,4 @@ def test_duplicates_stop_at_the_limit(limit):
     ],
 )
 def test_a_query_is_reduced_to_what_is_worth_finding(query, expected):
-    assert terms(query) == expected
+    assert search_terms(query) == expected

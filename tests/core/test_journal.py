@@ -69,11 +69,27 @@ def test_half_a_line_costs_no_other_note(shop):
     with (shop.path / "journal.ndjson").open("ab") as journal:
         journal.write('{"id":"x","summary":"途'.encode()[:-1])
     shop.note("after")
+    assert "1 line of the journal cannot be read" in shop.resume().text
     assert summaries(shop.save(State(current_state="x")).savepoint.journal) == [
         "line\u2028separator",
         "after",
     ]
     assert '"id":"x"' in (shop.path / "set-aside/journal-fragments.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"summary": "一"},\r\n{"summary": "二"},\r\n'.encode("utf-8-sig"),
+        '[{"summary": "一"}, {"summary": "二"}]'.encode(),
+        '{"summary": "一"}\n{"summary": "二"}\n'.encode("utf-16"),
+    ],
+)
+def test_a_journal_that_an_editor_saved_again_is_continued(shop, content):
+    (shop.path / "journal.ndjson").write_bytes(content)
+    shop.note("三")
+    assert summaries(shop.save(State(current_state="x")).savepoint.journal) == ["一", "二", "三"]
+    assert shop.journal() == ()
 
 
 def test_a_journal_that_was_not_trimmed_is_not_taken_in_twice(shop):

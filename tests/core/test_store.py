@@ -141,6 +141,19 @@ def test_the_api_refuses_a_wrong_type_in_place_of_guessing(build):
         build()
 
 
+def test_respelled_numbers_and_times_are_read_for_what_they_mean(shop):
+    shop.save(artifacts=[Artifact.text("a.txt", "a")])
+    for name, changes in {
+        "manifest.json": {"size_bytes": 1.0},
+        "meta.json": {"format_version": "1", "created_at": "2026-03-01T18:30:00+09:00"},
+    }.items():
+        value = read_json(shop.path / "v0.2" / name)
+        (value[0] if isinstance(value, list) else value).update(changes)
+        (shop.path / "v0.2" / name).write_text(json.dumps(value), encoding="utf-8")
+    assert "Saved 2026-03-01 09:30Z" in shop.resume().text
+    assert (shop.resume().warnings, shop.read("a.txt").text) == ((), "a")
+
+
 def test_a_call_with_nothing_to_save_is_refused(store, shop, root):
     for project in (shop, store.project("new")):
         with pytest.raises(InvalidInputError, match="nothing to save"):

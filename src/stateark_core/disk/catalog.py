@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, Disk
-from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.folder import NAMES_FILE, ProjectFolder
 from stateark_core.disk.versions import VersionReader
 from stateark_core.errors import NotFoundError
 from stateark_core.model.file_names import is_contained
@@ -113,10 +113,11 @@ class Catalog:
     def _is_free(self, slug: str) -> bool:
         if not self._exists(slug):
             return True
-        # A first save that was killed leaves a folder with nothing but its staging folder.
+        # A first save that was killed leaves a folder with nothing but its preparations.
         path = os.path.join(self.path, slug)
         return os.path.isdir(path) and all(
-            name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX)) for name in self._disk.names_in(path)
+            name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX, NAMES_FILE))
+            for name in self._disk.names_in(path)
         )
 
     def _exists(self, slug: str) -> bool:

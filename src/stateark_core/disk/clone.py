@@ -10,21 +10,14 @@ _FICLONE = 0x40049409
 
 
 def try_clone(source: str, target: str) -> bool:
-    """Make `target` an independent file that shares `source`'s blocks, or leave nothing behind."""
+    """Make `target` an independent file that shares `source`'s blocks. A failure may leave it empty."""
     if sys.platform == "darwin":
         return bool(_libc().clonefile(os.fsencode(source), os.fsencode(target), 0) == 0)
     if sys.platform == "linux":
         import fcntl
 
-        try:
-            with open(source, "rb") as reader, open(target, "xb") as writer:
-                fcntl.ioctl(writer.fileno(), _FICLONE, reader.fileno())
-        except FileExistsError:
-            raise
-        except OSError:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(target)
-        else:
+        with contextlib.suppress(OSError), open(source, "rb") as reader, open(target, "xb") as writer:
+            fcntl.ioctl(writer.fileno(), _FICLONE, reader.fileno())
             return True
     return False
 

@@ -32,6 +32,12 @@ def explaining_os_errors() -> Iterator[None]:
     """Turn a refusal by the filesystem into an error that says what to do."""
     try:
         yield
+    except UnicodeEncodeError as error:
+        if error.encoding == "utf-8":
+            raise
+        raise StorageError(
+            f"This system's locale ({error.encoding}) cannot spell a file's name. Set PYTHONUTF8=1 and try again."
+        ) from error
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cause = "The disk is full. Free some space"

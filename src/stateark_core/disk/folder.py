@@ -56,7 +56,7 @@ class ProjectFolder:
         self.reader = reader
         self._seen: _Seen | None = None
         self._named: _Named | None = None
-        self._journal_seen: tuple[bytes, list[JournalEntry]] = (b"", [])
+        self._journal_seen: tuple[bytes, list[JournalEntry], list[str]] = (b"", [], [])
 
     def version_path(self, label: str) -> str:
         return f"{self.path}{os.sep}{label}"
@@ -113,14 +113,15 @@ class ProjectFolder:
                 self._seen = _Seen(listing, data, names, index.as_written(others))
                 self._named = _Named(self._name_signature(), index.name, index.newest or "")
 
-    def parsed_journal(self, data: bytes) -> list[JournalEntry]:
-        """The entries in `data`. A journal mostly grows, so only its new lines are parsed."""
-        seen, entries = self._journal_seen
+    def parsed_journal(self) -> tuple[list[JournalEntry], list[str]]:
+        """The journal's entries and broken lines. It mostly grows, so only its new lines are parsed."""
+        data = self.disk.read(f"{self.path}/{records.JOURNAL}") or b""
+        seen, entries, fragments = self._journal_seen
         if not (seen.endswith(b"\n") and data.startswith(seen)):
-            seen, entries = b"", []
-        entries = entries + records.decode_journal(data[len(seen) :])[0]
-        self._journal_seen = data, entries
-        return list(entries)
+            seen, entries, fragments = b"", [], []
+        new_entries, new_fragments = records.decode_journal(data[len(seen) :])
+        self._journal_seen = data, entries + new_entries, fragments + new_fragments
+        return entries + new_entries, fragments + new_fragments
 
     def write_names(self, names: Names) -> None:
         self.disk.replace(f"{self.path}/{NAMES_FILE}", [codec.encode(codec.as_row(names))])

@@ -41,7 +41,7 @@ class Journal:
 
     def trim(self, waiting_ids: Collection[str]) -> None:
         """Keep only the notes that still wait. Call once the version with the others is durable."""
-        entries, fragments = records.decode_journal(self._disk.read(self._path) or b"")
+        entries, fragments = self._folder.parsed_journal()
         remaining = [entry for entry in entries if entry.id in waiting_ids]
         if fragments or (remaining and len(remaining) < len(entries)):
             self.rewrite(remaining)
@@ -57,11 +57,10 @@ class Journal:
         self._disk.replace(self._path, [records.encode_journal(entries)])
 
     def fragments(self) -> list[str]:
-        return records.decode_journal(self._disk.read(self._path) or b"")[1]
+        return self._folder.parsed_journal()[1]
 
     def _entries(self) -> list[JournalEntry]:
-        data = self._disk.read(self._path)
-        return self._folder.parsed_journal(data) if data else []
+        return self._folder.parsed_journal()[0]
 
     def _taken_ids(self, index: Index, entries: Sequence[JournalEntry]) -> set[str]:
         """A crash may leave notes behind that a version already holds. Only later versions can."""

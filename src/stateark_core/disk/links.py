@@ -48,8 +48,14 @@ class Links:
             if after != before:
                 self._disk.replace(self._path, [codec.encode([codec.as_row(link) for link in after])])
 
-    def reassign(self, old: str, new: str) -> None:
-        self.update(lambda links: [Link(new, link.folder) if link.project == old else link for link in links])
+    def copy(self, old: str, new: str) -> None:
+        """Give `new` exactly the folders of `old`."""
+        self.update(
+            lambda links: [
+                *(link for link in links if link.project != new),
+                *(Link(new, link.folder) for link in links if link.project == old),
+            ]
+        )
 
     def forget(self, slug: str) -> None:
         """A new project must not inherit the folders of a deleted one with the same slug."""

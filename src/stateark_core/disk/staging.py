@@ -72,6 +72,7 @@ class Staging:
     def clone(self, relative: str, source: str, entry: FileEntry) -> bool:
         target = self._target(relative)
         if not try_clone(source, target):
+            self._disk.remove(target)
             return False
         self._finish(target, entry.sha256)
         return True

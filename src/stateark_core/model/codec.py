@@ -86,8 +86,9 @@ def _field_names(shape: type[Any]) -> tuple[str, ...]:
 @functools.cache
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter(detailed_validation=False)
-    for plain in (str, int, bool):
-        converter.register_structure_hook(plain, _exactly)
+    converter.register_structure_hook(str, _exactly)
+    converter.register_structure_hook(int, _whole_number)
+    converter.register_structure_hook(bool, _exactly)
     converter.register_structure_hook_factory(_is_list, lambda shape: _list_hook(shape, converter))
     converter.register_structure_hook_factory(_is_mapping, lambda shape: _mapping_hook(shape, converter))
     converter.register_structure_hook_factory(attrs.has, lambda shape: _object_hook(shape, converter))
@@ -98,6 +99,12 @@ def _exactly(value: Any, shape: type[T]) -> T:
     if type(value) is not shape:
         raise TypeError(f"expected {shape.__name__}, found {type(value).__name__}")
     return value
+
+
+def _whole_number(value: Any, _: Any) -> int:
+    """Other JSON tools respell 256 as 256.0 or "256"."""
+    is_respelled = (type(value) is float and value.is_integer()) or (type(value) is str and value.isdecimal())
+    return int(value) if is_respelled else _exactly(value, int)
 
 
 def _is_list(shape: Any) -> bool:

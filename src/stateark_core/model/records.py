@@ -77,14 +77,22 @@ def decode_journal(data: bytes) -> tuple[list[JournalEntry], list[str]]:
     """The entries, and the lines that are not entries."""
     entries, fragments = [], []
     for line in filter(None, map(str.strip, decode_document(data, errors="replace").split("\n"))):
-        encoded = line.encode()
         try:
-            entry = codec.structure(codec.parse(encoded), JournalEntry)
+            entries += _entries_in(line)
         except MalformedError:
             fragments.append(line)
-        else:
-            entries.append(entry if entry.id else attrs.evolve(entry, id=blake3(encoded).hexdigest(16)))
     return entries, fragments
+
+
+def _entries_in(line: str) -> list[JournalEntry]:
+    """An editor may have put commas between the lines, or joined them into one list."""
+    value = codec.parse(line.removesuffix(",").encode())
+    entries = codec.structure(value if isinstance(value, list) else [value], tuple[JournalEntry, ...])
+    return [entry if entry.id else attrs.evolve(entry, id=_derived_id(entry)) for entry in entries]
+
+
+def _derived_id(entry: JournalEntry) -> str:
+    return blake3(encode_journal([entry])).hexdigest(16)
 
 
 def encode_journal(entries: Iterable[JournalEntry]) -> bytes:
@@ -96,7 +104,7 @@ def decode_meta(data: bytes, folder: Path) -> Savepoint:
     meta = codec.parse(data)
     if not isinstance(meta, dict):
         raise MalformedError("it is not a JSON object")
-    if meta.get("format_version") not in (None, FORMAT_VERSION):
+    if meta.get("format_version") not in (None, FORMAT_VERSION, str(FORMAT_VERSION)):
         raise NewerFormatError(f"it has format {meta['format_version']!r:.20}, which needs a newer StateArk")
     known = {key: value for key, value in meta.items() if key not in _OWN_FILES + _DERIVED_KEYS}
     savepoint = codec.structure(known | {"warnings": meta.get("integrity_warnings")}, Savepoint)

@@ -99,4 +99,8 @@ def time_for_a_name() -> str:
 
 def short_time(moment: str) -> str:
     """`2026-03-01T09:30:12.000Z` as `2026-03-01 09:30Z`."""
-    return one_line(moment[:16]).replace("T", " ") + "Z" if moment else "an unknown time"
+    try:
+        parsed = datetime.fromisoformat(moment)
+        return (parsed.astimezone(UTC) if parsed.tzinfo else parsed).isoformat(" ")[:16] + "Z"
+    except (ValueError, OverflowError):
+        return "an unknown time"

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from stateark_core.disk.files import walk_files
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import Index
+from stateark_core.disk.journal import Journal
 from stateark_core.disk.strays import is_conflict_copy, is_litter
 from stateark_core.disk.versions import Reading
 from stateark_core.model.artifacts import ARTIFACTS, FileEntry, artifact_path, guess_kind, with_content
@@ -16,7 +17,7 @@ from stateark_core.model.journal import as_unconfirmed
 from stateark_core.model.records import MANIFEST, STATE
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import TEXT_FIELDS, Item, State, Unconfirmed, all_items, item_key, text_key
-from stateark_core.model.text import listing
+from stateark_core.model.text import count, listing
 from stateark_core.model.versions import MAIN, numbers
 
 _REPAIR = "`stateark verify --repair` can mend it."
@@ -77,10 +78,15 @@ def version_head(folder: ProjectFolder, index: Index, label: str) -> Head:
     return Head(savepoint, tuple(notices), tuple(damaged.savepoint.version for damaged in unreadable))
 
 
-def conflict_copy_notices(index: Index) -> list[Finding]:
-    copies = list(filter(is_conflict_copy, index.other_names))
-    message = f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}"
-    return [_damage(message)] if copies else []
+def project_notices(folder: ProjectFolder, index: Index) -> Iterator[Finding]:
+    if copies := list(filter(is_conflict_copy, index.other_names)):
+        yield _damage(
+            f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}"
+        )
+    if fragments := Journal(folder).fragments():
+        yield _damage(
+            f"{count(len(fragments), 'line')} of the journal cannot be read, and may be a note. {_REPAIR}"
+        )
 
 
 def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry]) -> Iterator[FileEntry]:

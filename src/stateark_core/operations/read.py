@@ -5,7 +5,7 @@ from pathlib import Path
 from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import Index
-from stateark_core.errors import NotFoundError
+from stateark_core.errors import DamagedError, NotFoundError
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.file_names import FileFinder
 from stateark_core.model.results import FileContent
@@ -34,6 +34,17 @@ def open_version(folder: ProjectFolder, index: Index, version: str) -> Head:
 
 def read_file(folder: ProjectFolder, name: str, version: str) -> FileContent:
     head = open_version(folder, folder.index(), version)
+    while True:
+        try:
+            return _read_from(folder, head, name)
+        except DamagedError:
+            # Readers take no lock, so an attach or a purge may have replaced the file just now.
+            earlier, head = head, open_version(folder, folder.index(), version)
+            if head == earlier:
+                raise
+
+
+def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
     entry, notices = find_file(head.savepoint, name)
     label = head.savepoint.version
     if entry.pending:

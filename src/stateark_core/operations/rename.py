@@ -1,5 +1,6 @@
 """Renaming a project, and putting one in the trash or back."""
 
+import contextlib
 import os
 
 from attrs import evolve
@@ -70,8 +71,10 @@ def untrash(context: Context, name: str) -> str:
 
 
 def _move(context: Context, source: str, target: str, old_key: str, new_key: str) -> None:
-    context.links.all()  # Fails before the move if the links could not follow.
+    # The links stand under both keys during the move, so a crash on either side of it loses none.
+    context.links.copy(old_key, new_key)
     context.disk.remove(target)  # At most the remains of a first save that was killed.
     context.disk.move(source, target)
-    context.links.reassign(old_key, new_key)
     context.catalog.forget()
+    with contextlib.suppress(OSError):
+        context.links.forget(old_key)

@@ -10,7 +10,7 @@ from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST
 from stateark_core.operations.context import Context
-from stateark_core.operations.head import branch_head, conflict_copy_notices
+from stateark_core.operations.head import branch_head, project_notices
 from stateark_core.operations.inbox import waiting_in_inbox
 from stateark_core.operations.read import open_version
 from stateark_core.operations.writing import heal_index
@@ -40,7 +40,7 @@ def resume(
     savepoint = head.savepoint
     is_head = index.heads.get(savepoint.branch) in head.likely
     notes = notes if is_head else []
-    warnings = (*head.notices, *conflict_copy_notices(index), *savepoint.open_warnings)
+    warnings = (*head.notices, *project_notices(folder, index), *savepoint.open_warnings)
     header = heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)
     sections = resume_sections(
         savepoint, warnings, notes, waiting_in_inbox(context, savepoint), taken_in=not is_head

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from stateark_core.disk.carry import Carrier, Holdings
 from stateark_core.disk.contents import Incoming, read_verified
-from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.folder import NAMES_FILE, Names, ProjectFolder
 from stateark_core.disk.index import Index
 from stateark_core.disk.journal import Journal
 from stateark_core.disk.revision import commit_revision, finish_revisions, unfinished_revisions
@@ -37,7 +37,7 @@ class Writer:
             finish_revisions(folder, self.index.other_names)
             self.reindex()
         if not self.index.versions:
-            self.index = Index(name=name, slug=folder.slug)
+            self.index = Index(name=name, slug=folder.slug, other_names=self.index.other_names)
         self.published: list[Savepoint] = []
         self.revised: list[Savepoint] = []
         # Filled once the lock is released.
@@ -81,6 +81,9 @@ class Writer:
         """Write the records and rename the version into place. All that follows can be redone."""
         for name, data in written.items():
             staging.write(name, data)
+        if not self.index.versions and savepoint.project_name != self.index.name:
+            # Otherwise a crash would leave the project under the name that it has in another store.
+            self.folder.write_names(Names(self.index.name))
         staging.publish(str(savepoint.path))
         self.published.append(savepoint)
         self.folder.reader.remember(savepoint, dict(written))
@@ -171,6 +174,7 @@ def _lock(context: Context, name: str, locks: contextlib.ExitStack, *, create: b
                 attempt.enter_context(context.locks.hold(folder.slug))
                 attempt.callback(_remove_if_empty, folder)
                 context.links.forget(folder.slug)
+                context.disk.remove(f"{folder.path}/{NAMES_FILE}")
                 context.disk.make_folders(folder.path)
             locks.push(attempt.pop_all())
             return folder
@@ -178,7 +182,9 @@ def _lock(context: Context, name: str, locks: contextlib.ExitStack, *, create: b
 
 def _remove_if_empty(folder: ProjectFolder) -> None:
     with contextlib.suppress(OSError):
-        os.rmdir(folder.path)
+        if folder.name() is None:
+            folder.disk.remove(f"{folder.path}/{NAMES_FILE}")
+            os.rmdir(folder.path)
 
 
 def heal_index(context: Context, folder: ProjectFolder, index: Index) -> None:
