@@ -9,15 +9,19 @@ from stateark_core.errors import (
     ConflictError,
     DamagedError,
     InvalidInputError,
+    MirrorError,
+    MirrorUnavailableError,
     NotFoundError,
     SettingsError,
     StateArkError,
     StorageError,
 )
+from stateark_core.mirror import Mirror
 from stateark_core.model.artifacts import Artifact, Edit, FileEntry, InputProblem
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.diff import Diff
 from stateark_core.model.journal import JournalEntry, NoteType
+from stateark_core.model.mirror import MirrorBackend, MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
     AttachResult,
     Export,
@@ -64,6 +68,12 @@ __all__ = [
     "Item",
     "JournalEntry",
     "Listing",
+    "Mirror",
+    "MirrorBackend",
+    "MirrorError",
+    "MirrorStatus",
+    "MirrorUnavailableError",
+    "MirroredVersion",
     "NotFoundError",
     "NoteResult",
     "NoteType",
@@ -82,6 +92,7 @@ __all__ = [
     "StateArkError",
     "StorageError",
     "Store",
+    "SyncResult",
     "Verification",
     "VersionInfo",
     "__version__",

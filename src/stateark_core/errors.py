@@ -35,3 +35,11 @@ class ConflictError(StateArkError):
     def __init__(self, message: str, names: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.names = names
+
+
+class MirrorError(StateArkError):
+    """The mirror refused, or cannot be used as it is configured. Local savepoints are unharmed."""
+
+
+class MirrorUnavailableError(MirrorError):
+    """The mirror did not answer, or asked for patience. A backend raises this to have the call retried."""

@@ -5,11 +5,11 @@ import functools
 import hashlib
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from stateark_core.disk.carry import Placed
 from stateark_core.disk.contents import Blob
@@ -21,7 +21,7 @@ from stateark_core.model import records
 from stateark_core.model.artifacts import ARTIFACTS, FileEntry, artifact_path
 from stateark_core.model.file_names import NameSpace, plain_name, safe_name
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
-from stateark_core.model.purged import Eraser
+from stateark_core.model.purged import Eraser, Purged
 from stateark_core.model.records import KEPT
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import human_size, quote
@@ -35,6 +35,20 @@ from stateark_core.settings import Settings
 Fetch = Callable[[Blob], IO[bytes]]
 # JSON escapes can make a record several times the size of its text.
 _MAX_RECORD_BYTES = 8 * MAX_STATE_BYTES
+
+
+@frozen
+class Holding:
+    """A version with the replaced bytes that it keeps, by path."""
+
+    savepoint: Savepoint
+    kept: Mapping[str, Blob]
+
+    @classmethod
+    def of(cls, savepoint: Savepoint, bundle: Bundle) -> "Holding":
+        return cls(
+            savepoint, {path: blob for path, blob in bundle.files.items() if path.startswith(f"{KEPT}/")}
+        )
 
 
 def check_bundle(bundle: Bundle, settings: Settings) -> None:
@@ -102,56 +116,75 @@ def open_bundle(bundle: Bundle, fetch: Fetch, settings: Settings) -> tuple[Savep
     return savepoint, written
 
 
-def adopt(writer: Writer, bundle: Bundle, fetch: Fetch, *, as_it_is: bool = False) -> Savepoint:
+def adopt(
+    writer: Writer, bundle: Bundle, fetch: Fetch, *, as_it_is: bool = False, purged: Purged | None = None
+) -> Savepoint:
     """Publish the bundle, after its parents. It keeps its bytes, number and branch wherever those fit.
 
     If its number is taken it gets the next free one. If it does not build on its branch's head, it
     goes on a side line for `reconcile` to merge. `as_it_is` is for copying one whole history.
+    `purged` is what to take out of it, by default all that was purged here.
     """
     original, written = open_bundle(bundle, fetch, writer.context.settings)
     known = writer.index.labels_by_id
-    parents = tuple(dict.fromkeys(known[parent] for parent in bundle.parents if parent in known))
-    placed = _placed(writer, original, parents, as_it_is)
+    has_own_parents = original.parents and all(parent in known for parent in original.parents)
+    parent_ids = original.parents if has_own_parents else bundle.parents
+    parents = tuple(dict.fromkeys(known[parent] for parent in parent_ids if parent in known))
+    placed = Holding.of(_placed(writer, original, parents, as_it_is), bundle)
     with Staging(writer.folder) as staging:
-        savepoint = stage_bundle(writer, staging, bundle, fetch, placed, parents)
+        cleaned = without_purged(writer, placed, fetch, purged or writer.folder.purged(), parents)
+        stage(writer, staging, cleaned, fetch, parents)
+        savepoint = cleaned.savepoint
         writer.publish(staging, savepoint, written if savepoint == original else writer.records_of(savepoint))
     return savepoint
 
 
-def stage_bundle(
-    writer: Writer,
-    staging: Staging,
-    bundle: Bundle,
-    fetch: Fetch,
-    savepoint: Savepoint,
-    parents: tuple[str, ...],
-) -> Savepoint:
-    """Stage everything but the records, less what was purged here. Only unknown content is fetched."""
-    purged, incoming = writer.folder.purged(), writer.incoming
-    erasure = Erasure(
-        Eraser(purged=purged), lambda entry: purged.has_file(entry.name, entry.sha256 or ""), incoming.add
-    )
+def without_purged(
+    writer: Writer, holding: Holding, fetch: Fetch, purged: Purged, likely: Sequence[str]
+) -> Holding:
+    """An equal holding when there is nothing to take out. Changed content waits in the writer for `stage`."""
+    eraser, old = Eraser(purged=purged), holding.savepoint
 
     def read(entry: FileEntry) -> bytes:
         with contextlib.suppress(DamagedError):
-            return writer.read(entry, parents)
-        data = read_blob(fetch, bundle.files[artifact_path(entry.name)], entry.name)
-        incoming.promised.pop(entry.sha256 or "", None)
-        incoming.spool(io.BytesIO(data), len(data))
-        return data
+            return writer.read(entry, likely)
+        return read_blob(fetch, Blob(entry.sha256 or "", entry.size_bytes or 0), entry.name)
 
-    incoming.promised = {blob.sha256: functools.partial(fetch, blob) for blob in bundle.files.values()}
-    cleaned = erasure.of(savepoint, read)
-    carrier = writer.carrier(staging, parents)
-    for entry in cleaned.files:
-        if not entry.pending and carrier.place(entry) is Placed.NOWHERE:
-            raise _mismatch(entry.name)
-    for path, blob in bundle.files.items():
-        if path.startswith(f"{KEPT}/") and not purged.has_file(path.split("/", 2)[-1], blob.sha256):
-            staging.write(path, erasure.eraser.in_bytes(read_blob(fetch, blob, path)))
-    incoming.promised = {}
-    incoming.in_memory.clear()
-    return cleaned if cleaned == savepoint else records.sealed(cleaned)
+    erasure = Erasure(
+        eraser, lambda entry: purged.has_file(entry.name, entry.sha256 or ""), writer.incoming.add
+    )
+    savepoint, kept = erasure.of(old, read), {}
+    for path, blob in holding.kept.items():
+        name = path.split("/", 2)[-1]
+        if not purged.has_file(name, blob.sha256):
+            erased = eraser.active and writer.incoming.add(eraser.in_bytes(read_blob(fetch, blob, path)))
+            kept[path.removesuffix(name) + eraser.in_text(name)] = erased or blob
+    if Holding(savepoint, kept) == holding:
+        return holding
+    # No clock is read, so every machine that erases the same makes the same revision.
+    revised_at, status = old.revised_at or old.created_at, writer.sync_status(old.sync_to_cloud)
+    savepoint = evolve(savepoint, revised_at=revised_at, cloud_sync=status, cloud_sync_error=None)
+    return Holding(records.sealed(savepoint), kept)
+
+
+def stage(writer: Writer, staging: Staging, holding: Holding, fetch: Fetch, parents: Sequence[str]) -> None:
+    """Stage everything but the records. What the parent has is not fetched."""
+    incoming, carrier = writer.incoming, writer.carrier(staging, parents)
+    stored = [entry for entry in holding.savepoint.files if not entry.pending]
+    blobs = (Blob(entry.sha256 or "", entry.size_bytes or 0) for entry in stored)
+    incoming.promised = {blob.sha256: functools.partial(fetch, blob) for blob in blobs}
+    try:
+        for entry in stored:
+            if carrier.place(entry) is Placed.NOWHERE:
+                raise _mismatch(entry.name)
+        for path, blob in holding.kept.items():
+            erased = incoming.read(blob.sha256)
+            with fetch(blob) if erased is None else io.BytesIO(erased) as stream:
+                if not staging.copy(path, stream, blob.sha256, blob.size):
+                    raise _mismatch(path)
+    finally:
+        incoming.promised = {}
+        incoming.in_memory.clear()
 
 
 def _placed(writer: Writer, savepoint: Savepoint, parents: tuple[str, ...], as_it_is: bool) -> Savepoint:
@@ -159,7 +192,11 @@ def _placed(writer: Writer, savepoint: Savepoint, parents: tuple[str, ...], as_i
     head = index.heads.get(savepoint.branch)
     if not as_it_is and head and head not in index.ancestors(*parents):
         target = savepoint.merges_into or savepoint.branch
-        savepoint = evolve(savepoint, branch=index.side_line(parents, target), merges_into=target)
+        savepoint = (
+            evolve(savepoint, branch=f"late-{savepoint.id[:8]}", merges_into=None)
+            if _has_child_here(writer, savepoint)
+            else evolve(savepoint, branch=index.side_line(parents, target), merges_into=target)
+        )
     if index.highest and numbers(savepoint.version) <= numbers(index.highest):
         savepoint = evolve(
             savepoint, version=next_label(index.highest, major=savepoint.checkpoint_type == "major")
@@ -173,6 +210,16 @@ def _placed(writer: Writer, savepoint: Savepoint, parents: tuple[str, ...], as_i
     if set(parent_labels(savepoint, index.versions, index.labels_by_id)) != set(parents):
         savepoint = evolve(savepoint, known_ancestors=tuple(index.versions[label].id for label in parents))
     return evolve(savepoint, path=Path(writer.folder.version_path(savepoint.version)))
+
+
+def _has_child_here(writer: Writer, savepoint: Savepoint) -> bool:
+    """A version that comes after its own child must not be merged: that would undo the child's changes."""
+    folder = writer.folder
+    later = (
+        label for label, info in writer.index.versions.items() if info.created_at >= savepoint.created_at
+    )
+    metas = (folder.reader.meta(folder.version_path(label)) for label in later)
+    return any(meta and savepoint.id in meta.parents for meta in metas)
 
 
 def reconcile(writer: Writer) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from stateark_core.model.candidate import Candidate
+from stateark_core.model.mirror import MirrorBackend
 from stateark_core.model.savepoint import Finding, Savepoint
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ def stateark_check_savepoint(candidate: Candidate) -> Iterable[Finding] | None:
 
 
 @hookspec
-def stateark_sync_backends() -> Iterable[object] | None:
-    """Return mirror backends. The scheme of `STATEARK_SYNC_URL` chooses among them."""
+def stateark_sync_backends() -> Iterable[type[MirrorBackend]] | None:
+    """Return subclasses of `MirrorBackend`. The scheme of `STATEARK_SYNC_URL` chooses among them."""
 
 
 @hookspec

@@ -1,0 +1,88 @@
+"""Telling the mirror a project's name, pending notes and purges."""
+
+import contextlib
+from collections.abc import Iterator
+
+from attrs import evolve, frozen
+
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import Index
+from stateark_core.disk.journal import Journal
+from stateark_core.operations.context import Context
+from stateark_core.operations.mirror.documents import About
+from stateark_core.operations.mirror.ledger import Ledger
+from stateark_core.operations.mirror.marks import Marks
+from stateark_core.operations.mirror.remote import Remote
+from stateark_core.operations.mirror.status import meta_of
+from stateark_core.operations.rename import trashed
+from stateark_core.operations.writing import CREATION_LOCK, holding
+
+
+@frozen
+class Announcement:
+    """A project as it stood at one moment under its lock."""
+
+    folder: ProjectFolder
+    index: Index
+    ledger: Ledger
+    marks: Marks
+    about: About
+
+    @classmethod
+    def of(cls, context: Context, folder: ProjectFolder, *, in_trash: bool = False) -> "Announcement":
+        with _locked(context, folder, in_trash):
+            index, notes = Journal(folder).pending()
+            ledger = Ledger.read(folder).for_project(index)
+            marks = ledger.marks(folder)
+            # What was noted on top of a local-only version is as private as that version.
+            sinces = {note.since_version for note in notes} | {index.newest}
+            private = {x for x in sinces if x in index.versions and not meta_of(folder, x).sync_to_cloud}
+            shared = (note for note in notes if note.since_version not in private)
+            about = About(
+                project_ids=ledger.project_ids,
+                name=index.name,
+                former_names=index.former_names,
+                renames=ledger.renames,
+                description=None if index.newest in private else index.description,
+                trashed=in_trash,
+                notes=tuple(sorted(shared, key=lambda note: note.at)),
+                purged=marks.parts,
+            )
+            ledger = evolve(ledger, abouts=tuple(sorted({*ledger.abouts, about.digest})))
+            ledger.write(folder)
+        return cls(folder, index, ledger, marks, about)
+
+    def publish(self, remote: Remote) -> None:
+        key = remote.about_key(self.ledger.project_ids[0], self.about.digest)
+        if not remote.exists(key):
+            remote.put(key, self.about)
+
+    def withdraw_earlier(self, context: Context, remote: Remote) -> None:
+        if earlier := set(self.ledger.abouts) - {self.about.digest}:
+            for project_id in self.ledger.project_ids:
+                for digest in earlier:
+                    remote.delete(remote.about_key(project_id, digest))
+            with _locked(context, self.folder, self.about.trashed):
+                ledger = Ledger.read(self.folder)
+                evolve(ledger, abouts=tuple(x for x in ledger.abouts if x not in earlier)).write(self.folder)
+
+
+@contextlib.contextmanager
+def _locked(context: Context, folder: ProjectFolder, in_trash: bool) -> Iterator[None]:
+    with context.locks.hold(CREATION_LOCK) if in_trash else holding(context, folder):
+        yield
+
+
+def announce_moved_projects(context: Context, remote: Remote) -> None:
+    """Mirrored projects that were renamed or trashed. Neither of those pushes by itself."""
+    in_trash = [folder for _, folder in trashed(context)]
+    for folder in [*in_trash, *context.catalog.all_folders()]:
+        ledger, index = Ledger.read(folder), folder.index()
+        if (
+            ledger.project_ids
+            and index.versions
+            and (folder in in_trash or ledger.for_project(index) != ledger)
+        ):
+            announcement = Announcement.of(context, folder, in_trash=folder in in_trash)
+            announcement.publish(remote)
+            announcement.withdraw_earlier(context, remote)

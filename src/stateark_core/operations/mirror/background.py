@@ -1,0 +1,109 @@
+"""Pushes that go on after the reply, and after the process.
+
+A process that ends with work left hands it to a detached one, which runs this module.
+"""
+
+import atexit
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+
+import attrs
+
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.errors import StateArkError
+from stateark_core.model.results import no_progress
+from stateark_core.operations.context import Context
+from stateark_core.operations.mirror.connection import backend_class
+from stateark_core.operations.mirror.push import push
+from stateark_core.plugins.manager import Plugins
+from stateark_core.settings import Settings
+
+
+@attrs.define
+class _Job:
+    labels: set[str] = attrs.field(factory=set)
+    done: threading.Event = attrs.field(factory=threading.Event)
+
+
+class Pusher:
+    """One thread, alive only while there is work. Saves that wait for it are pushed together."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._guard = threading.Lock()
+        self._waiting: dict[str, _Job] = {}
+        self._running: list[tuple[str, _Job]] = []
+        self.idle = threading.Event()
+        self.idle.set()
+
+    def add(self, folder: ProjectFolder, labels: Iterable[str]) -> threading.Event:
+        with self._guard:
+            job = self._waiting.setdefault(folder.slug, _Job())
+            job.labels.update(labels)
+            if self.idle.is_set():
+                threading.Thread(target=self._work, name="stateark-mirror", daemon=True).start()
+                self.idle.clear()
+                atexit.register(self._hand_over)
+            return job.done
+
+    def _work(self) -> None:
+        while True:
+            with self._guard:
+                finished, self._running = self._running, []
+                for _, job in finished:
+                    job.done.set()
+                if not self._waiting:
+                    atexit.unregister(self._hand_over)
+                    self.idle.set()
+                    return
+                slug = next(iter(self._waiting))
+                job = self._waiting.pop(slug)
+                self._running = [(slug, job)]
+            _push_quietly(self._context, slug, job.labels)
+
+    def _hand_over(self) -> None:
+        with self._guard:
+            jobs = [(slug, sorted(job.labels)) for slug, job in [*self._running, *self._waiting.items()]]
+        if not jobs:
+            return
+        settings = self._context.settings
+        fields = attrs.asdict(settings) | {"root": str(settings.root), "variables": dict(settings.variables)}
+        with contextlib.suppress(OSError):
+            # The settings hold keys, so they go through a pipe and not on the command line.
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=os.path.abspath(os.sep),
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            )
+            if process.stdin:
+                with process.stdin:
+                    process.stdin.write(json.dumps([fields, jobs]).encode())
+
+
+def _push_quietly(context: Context, slug: str, labels: Iterable[str]) -> None:
+    # A failure is recorded in meta.json, and nobody is left to hear of it.
+    with contextlib.suppress(Exception):
+        push(context, context.catalog.folder(slug), list(labels), no_progress, after_save=True)
+
+
+def _take_over() -> None:
+    fields, jobs = json.load(sys.stdin)
+    context = Context(Settings(**fields), Plugins(rules=False))
+    # A backend that was handed to the store, and is not installed, cannot be found from here.
+    with contextlib.suppress(StateArkError):
+        backend_class(context)
+        for slug, labels in jobs:
+            _push_quietly(context, slug, labels)
+
+
+if __name__ == "__main__":
+    _take_over()

@@ -1,0 +1,152 @@
+"""Changing a version that is already here: for another machine's attach, or for its purge."""
+
+import functools
+from collections.abc import Mapping
+from typing import IO
+
+from attrs import evolve
+
+from stateark_core.disk.contents import Blob
+from stateark_core.disk.folder import SET_ASIDE
+from stateark_core.disk.revision import commit_revision
+from stateark_core.disk.staging import Staging
+from stateark_core.model import records
+from stateark_core.model.artifacts import FileEntry, artifact_path
+from stateark_core.model.file_names import NameSpace
+from stateark_core.model.records import JOURNAL, KEPT
+from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.text import time_for_a_name
+from stateark_core.operations.adopt import Fetch, Holding, open_bundle, stage, without_purged
+from stateark_core.operations.bundles import Packed, pack
+from stateark_core.operations.mirror.documents import Record, revision_of
+from stateark_core.operations.mirror.marks import Marks
+from stateark_core.operations.mirror.status import PENDING, SYNCED
+from stateark_core.operations.writing import Writer
+
+_REVISABLE = (
+    "revised_at",
+    "title",
+    "project_description",
+    "source_platform",
+    "state",
+    "retired",
+    "unconfirmed",
+    "journal",
+)
+
+
+def erase(writer: Writer, label: str, marks: Marks) -> bool:
+    """Take another machine's purge out of a version. True if it held any of it."""
+    packed = pack(writer.folder, writer.index, label, ())
+    ours, fetch = Holding.of(packed.savepoint, packed.bundle), functools.partial(_fetch_own, packed)
+    cleaned = without_purged(writer, ours, fetch, marks, [label])
+    if cleaned != ours:
+        _lay_over(writer, ours, cleaned, fetch, writer.records_of(cleaned.savepoint))
+    return cleaned != ours
+
+
+def take_revision(writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks) -> bool:
+    """Combine the mirror's revision with the local one, losing neither's files. True if that changed it."""
+    packed = pack(writer.folder, writer.index, label, ())
+    ours = Holding.of(packed.savepoint, packed.bundle)
+    original, written = open_bundle(record.bundle, fetch, writer.context.settings)
+    theirs = without_purged(writer, Holding.of(original, record.bundle), fetch, marks, [label])
+    joined = _joined(ours, theirs)
+    if revision_of(joined) == revision_of(ours):
+        return False
+    status = SYNCED if revision_of(joined) == record.revision else PENDING
+    savepoint = evolve(joined.savepoint, cloud_sync=status, cloud_sync_error=None)
+    if _statements(savepoint) != _statements(ours.savepoint):
+        _set_aside_records(writer, ours.savepoint)
+    _lay_over(
+        writer,
+        ours,
+        Holding(savepoint, joined.kept),
+        lambda blob: _fetch_own(packed, blob) if blob.sha256 in packed.openers else fetch(blob),
+        written if savepoint == original else writer.records_of(savepoint),
+    )
+    return True
+
+
+def _fetch_own(packed: Packed, blob: Blob) -> IO[bytes]:
+    return packed.openers[blob.sha256]()
+
+
+def _statements(savepoint: Savepoint) -> str:
+    return records.fingerprint(evolve(savepoint, files=()))
+
+
+def _set_aside_records(writer: Writer, savepoint: Savepoint) -> None:
+    """No attach or known purge explains a change of the state, so the local one is not discarded."""
+    place = f"{writer.folder.path}/{SET_ASIDE}/{time_for_a_name()}/{savepoint.version}"
+    writer.folder.disk.make_folders(place)
+    for name, data in records.encode_records(savepoint).items():
+        writer.folder.disk.replace(f"{place}/{name}", [data])
+
+
+def _joined(ours: Holding, theirs: Holding) -> Holding:
+    """The same on both machines, and unchanged by joining either side again. It keeps our place in history."""
+    older, newer = sorted(
+        [ours, theirs], key=lambda side: (side.savepoint.revised_at or "", revision_of(side))
+    )
+    # Under one path, the shorter copy is the one that a purge has been through.
+    both = sorted(
+        [*older.kept.items(), *newer.kept.items()], key=lambda item: (-item[1].size, item[1].sha256)
+    )
+    kept, files = dict(both), dict(Snapshot.of(newer.savepoint).files)
+    names = NameSpace(files)
+    for entry in older.savepoint.files:
+        rival = files.get(entry.name)
+        if rival and rival.sha256 == entry.sha256:
+            continue
+        wins = _outlives(entry, older, rival, newer) if rival else names.claim(entry.name) == entry.name
+        loser = rival if wins else entry
+        if wins:
+            files[entry.name] = entry
+        if loser and loser.sha256 and not _keeps(kept, loser):
+            kept[f"{KEPT}/{loser.sha256[:8]}/{loser.name}"] = Blob(loser.sha256, loser.size_bytes or 0)
+    source = newer.savepoint
+    from_older = {entry.name for entry in set(files.values()).difference(source.files)}
+    savepoint = evolve(
+        ours.savepoint,
+        **{name: getattr(source, name) for name in _REVISABLE},
+        files=tuple(files.values()),
+        warnings=(
+            *(finding for finding in source.warnings if finding.artifact not in from_older),
+            *(finding for finding in older.savepoint.warnings if finding.artifact in from_older),
+        ),
+    )
+    return Holding(records.sealed(savepoint), kept)
+
+
+def _outlives(entry: FileEntry, side: Holding, rival: FileEntry, rival_side: Holding) -> bool:
+    """Whether the older revision's file stays: the newer has no bytes, or those that this one replaced."""
+    replaced_it = _keeps(side.kept, rival) and not _keeps(rival_side.kept, entry)
+    return not entry.pending and (rival.pending or replaced_it)
+
+
+def _keeps(kept: Mapping[str, Blob], entry: FileEntry) -> bool:
+    return any(blob.sha256 == entry.sha256 and path.endswith(f"/{entry.name}") for path, blob in kept.items())
+
+
+def _lay_over(writer: Writer, old: Holding, new: Holding, fetch: Fetch, written: Mapping[str, bytes]) -> None:
+    label, before, after = old.savepoint.version, _paths(old), _paths(new)
+    changed = Holding(
+        evolve(
+            new.savepoint,
+            files=tuple(e for e in new.savepoint.files if before.get(artifact_path(e.name)) != e.sha256),
+        ),
+        {path: blob for path, blob in new.kept.items() if before.get(path) != blob.sha256},
+    )
+    removals = [*(before.keys() - after.keys()), *({JOURNAL} - written.keys())]
+    with Staging(writer.folder) as staging:
+        stage(writer, staging, changed, fetch, writer.index.versions[label].parent_versions)
+        for name, data in written.items():
+            staging.write(name, data)
+        commit_revision(writer.folder, label, staging, removals)
+    writer.reindex()
+
+
+def _paths(holding: Holding) -> dict[str, str]:
+    files = {artifact_path(entry.name): entry.sha256 for entry in holding.savepoint.files if entry.sha256}
+    return files | {path: blob.sha256 for path, blob in holding.kept.items()}
