@@ -1,0 +1,1 @@
+"""Who may come in: the key, tokens, and limits on attempts. Needs no extra."""

@@ -1,0 +1,52 @@
+"""Every failure as a page for a browser, or as JSON for a program."""
+
+import logging
+from http import HTTPStatus
+from typing import Any
+
+import falcon
+from falcon import Request, Response
+
+from stateark_core import BusyError, InvalidInputError, NotFoundError, StateArkError
+from stateark_http.guards import NO_SUCH_ADDRESS
+from stateark_http.web.pages import Pages
+
+_STATUSES = {NotFoundError: 404, InvalidInputError: 400, BusyError: 503}
+_log = logging.getLogger(__name__)
+
+
+def explained(error: falcon.HTTPError | StateArkError) -> tuple[int, str]:
+    """The status, and what to tell the owner."""
+    if isinstance(error, StateArkError):
+        return next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500), str(error)
+    if isinstance(error, falcon.HTTPRouteNotFound):
+        return 404, NO_SUCH_ADDRESS
+    return error.status_code, error.description or f"{HTTPStatus(error.status_code).description}."
+
+
+class ErrorPages:
+    def __init__(self, pages: Pages) -> None:
+        self._pages = pages
+
+    def handle(self, req: Request, resp: Response, error: Exception, params: dict[str, Any]) -> None:
+        """Stands in for falcon's own handler, which would log the address and so the key."""
+        if isinstance(error, falcon.HTTPError):
+            status, message = explained(error)
+            resp.set_headers(error.headers or {})
+        elif isinstance(error, StateArkError) and req.context.get("has_key"):
+            status, message = explained(error)
+        else:
+            # The cause may name a local path, which is for the owner alone.
+            trace = None if isinstance(error, StateArkError) else error
+            _log.error("%s %s failed: %s", req.method, req.uri_template, error, exc_info=trace)
+            status, message = (
+                500,
+                "StateArk could not do that. Its terminal says why; saved versions are unharmed.",
+            )
+        resp.status = status
+        if "text/html" in req.accept:
+            self._pages.render(req, resp, "error.html", heading=HTTPStatus(status).phrase, message=message)
+        else:
+            resp.content_type = falcon.MEDIA_JSON
+            code = HTTPStatus(status).name.lower()
+            resp.media = {"error": code, "error_description": message.encode(errors="replace").decode()}

@@ -1,0 +1,103 @@
+"""MCP over Streamable HTTP: stateless, with JSON replies."""
+
+import contextlib
+from collections.abc import Iterator
+
+import falcon
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from falcon import Request, Response
+from mcp import types
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from stateark_core import Store
+from stateark_http.access.bounded import RateLimit
+from stateark_http.access.tokens import Token, Tokens
+from stateark_http.bridge import relay
+from stateark_http.guards import require_admission
+from stateark_http.oauth.endpoints import RESOURCE_METADATA_PATH
+from stateark_http.site import Site
+from stateark_mcp.server.build import build_server
+from stateark_mcp.tools import wire
+from stateark_mcp.tools.replies import Caller
+
+_ID_WITHIN_BYTES = 1024
+_BAD_TOKENS_A_MINUTE = 60
+
+
+class McpEndpoint:
+    """One server of the SDK for each kind of caller."""
+
+    def __init__(self, store: Store, site: Site, tokens: Tokens) -> None:
+        self._site = site
+        self._tokens = tokens
+        self._bad_tokens = RateLimit(_BAD_TOKENS_A_MINUTE)
+        self._owner = _manager(store, Caller(upload_page=site.secret_url("upload")))
+        self._writer = _manager(store, Caller(remote=True))
+        self._reader = _manager(store, Caller(remote=True, read_only=True))
+        self._portal: BlockingPortal
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        with start_blocking_portal() as self._portal, contextlib.ExitStack() as managers:
+            for manager in (self._owner, self._writer, self._reader):
+                managers.enter_context(self._portal.wrap_async_context_manager(manager.run()))
+            yield
+
+    def on_post_with_key(self, req: Request, resp: Response) -> None:
+        self._answer(self._owner, req, resp)
+
+    def on_post_with_token(self, req: Request, resp: Response) -> None:
+        token = self._authenticated(req)
+        read_only = token.read_only or (token.grant is not None and token.grant.narrowed)
+        self._answer(self._reader if read_only else self._writer, req, resp)
+        # The owner's chat is given the upload address, and may well have saved it in a project.
+        if resp.data:
+            resp.data = self._site.key.masked_in(resp.data.decode()).encode()
+
+    def on_get_with_token(self, req: Request, resp: Response) -> None:
+        """Some clients look for the sign-in challenge with a GET."""
+        self._authenticated(req)
+        raise falcon.HTTPMethodNotAllowed(["POST"])
+
+    def _authenticated(self, req: Request) -> Token:
+        site = self._site
+        scheme, _, secret = (req.auth or "").partition(" ")
+        challenge = 'Bearer realm="stateark"'
+        if site.oauth:
+            challenge += f', resource_metadata="{site.url}{RESOURCE_METADATA_PATH}/mcp"'
+        if scheme.lower() == "bearer":
+            if token := self._tokens.accepted(secret.strip(), site.token_url if site.oauth else None):
+                return token
+            require_admission(self._bad_tokens)
+            challenge += ', error="invalid_token"'
+        raise falcon.HTTPUnauthorized(
+            description="This needs a live bearer token. The owner makes one with `stateark token create NAME`.",
+            challenges=[challenge],
+        )
+
+    def _answer(self, manager: StreamableHTTPSessionManager, req: Request, resp: Response) -> None:
+        if (req.content_length or 0) > wire.MAX_REQUEST_BYTES:
+            _refuse(resp, 413, wire.TOO_LARGE, req.bounded_stream.read(_ID_WITHIN_BYTES), b"")
+            return
+        body = req.bounded_stream.read()
+        if wire.is_too_deep(body):
+            _refuse(resp, 400, wire.TOO_DEEP, body[:_ID_WITHIN_BYTES], body[-_ID_WITHIN_BYTES:])
+            return
+        body = wire.hide_lone_surrogates(body)
+        if not body.isascii():
+            body = body.decode("utf-8", "replace").encode()
+        self._portal.call(relay, manager.handle_request, req, body, resp)
+
+
+def _manager(store: Store, caller: Caller) -> StreamableHTTPSessionManager:
+    server, _ = build_server(store, caller)
+    # The limit has been applied by then, and repairs can make a body up to three times as long.
+    return StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, max_request_body_size=3 * wire.MAX_REQUEST_BYTES
+    )
+
+
+def _refuse(resp: Response, status: int, message: str, start: bytes, end: bytes) -> None:
+    error = {"code": types.INVALID_REQUEST, "message": message}
+    resp.status = status
+    resp.media = {"jsonrpc": "2.0", "id": wire.request_id(start, end), "error": error}

@@ -1,0 +1,1 @@
+"""The pages: the viewer and the upload form."""
