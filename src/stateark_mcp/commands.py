@@ -1,8 +1,28 @@
-"""`stateark serve stdio` and `stateark demo`."""
+"""The commands of this plugin. Every `--help` imports this module, so each imports its work when run."""
+
+import copy
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
 
 import click
 
-from stateark_core.cli import needs_extra, open_store
+from stateark_core import StateArkError
+from stateark_core.cli import (
+    echo,
+    echo_json,
+    json_option,
+    needs_extra,
+    open_store,
+    progress_bar,
+    store_options,
+)
+from stateark_mcp.hosts.machine import Machine
+from stateark_mcp.hosts.table import DEFAULT_HOST, HOSTS, host_named
+
+_HOST_NAMES = [host.name for host in HOSTS]
+_STATUS_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
 
 @click.command()
@@ -30,3 +50,143 @@ def demo(keep: bool) -> None:
     with needs_extra("mcp"):
         from stateark_mcp.demo import run_demo
     run_demo(keep=keep)
+
+
+def _host_options(command: Callable[..., None]) -> Any:
+    host = click.option(
+        "--host",
+        "names",
+        metavar="NAME",
+        multiple=True,
+        shell_complete=lambda _context, _parameter, start: [n for n in _HOST_NAMES if n.startswith(start)],
+        help=f"One of {', '.join(_HOST_NAMES)}. May be repeated.",
+    )
+    every = click.option("--all", "every", is_flag=True, help="Every host that is found here.")
+    dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+    return host(every(dry_run(command)))
+
+
+@click.command()
+@_host_options
+@click.option(
+    "--hooks", is_flag=True, help="Claude Code: load a linked project at start and after compaction."
+)
+def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> None:
+    """Register StateArk with a host; by default, Claude Desktop.
+
+    For a host that is not listed, this prints the snippet to paste. --root and --env-file are passed on.
+
+    \b
+    Examples:
+      stateark setup --all --dry-run
+      stateark setup --host claude-code --hooks
+      stateark setup --host codex --root ~/Documents/StateArk
+    """
+    from stateark_mcp.hosts.launch import Launch
+    from stateark_mcp.hosts.setup import Installer, print_snippet
+
+    if every and names:
+        raise click.UsageError("Give --host or --all, not both.")
+    machine, launch = Machine.current(), Launch.current(*store_options())
+    named = {name: host_named(name) for name in names or [DEFAULT_HOST.name]}
+    hosts = [host for host in HOSTS if (host.is_installed(machine) if every else host in named.values())]
+    if every and not hosts:
+        raise StateArkError(f"No host was found. Name one with --host: {', '.join(_HOST_NAMES)}.")
+    if hooks and not every and not any(host.hook_settings for host in hosts):
+        raise click.UsageError("--hooks needs --host claude-code.")
+    # A command that is sure to fail is not worth registering.
+    with needs_extra("mcp"):
+        if find_spec("mcp") is None:
+            raise ModuleNotFoundError(name="mcp")
+    open_store()
+
+    for name in (name for name, host in named.items() if host is None):
+        print_snippet(name, launch)
+    if hosts:
+        installer = Installer(machine, dry_run)
+        installer.set_up(hosts, launch, hooks=hooks)
+        sys.exit(0 if installer.ok else 1)
+
+
+@click.command()
+@_host_options
+@click.option("--hooks-only", is_flag=True, help="Take out only the SessionStart hook.")
+def remove(names: tuple[str, ...], every: bool, dry_run: bool, hooks_only: bool) -> None:
+    """Take out what setup added; by default, from every host. Savepoints stay.
+
+    \b
+    Examples:
+      stateark remove
+      stateark remove --host cursor --dry-run
+    """
+    from stateark_mcp.hosts.setup import Installer
+
+    if every and names:
+        raise click.UsageError("Give --host or --all, not both.")
+    named = [host_named(name) for name in names]
+    if None in named:
+        raise click.UsageError(f"--host takes {', '.join(_HOST_NAMES)}. Edit another host's config by hand.")
+    installer = Installer(Machine.current(), dry_run)
+    installer.remove([host for host in HOSTS if host in named or not names], hooks_only=hooks_only)
+    sys.exit(0 if installer.ok else 1)
+
+
+@click.command()
+@json_option
+def report(as_json: bool) -> None:
+    """Print an anonymous summary of the store. Nothing is sent anywhere.
+
+    \b
+    Example:
+      stateark report --json
+    """
+    from stateark_mcp.report import summarise
+
+    summary = summarise(open_store())
+    if as_json:
+        echo_json(summary)
+    else:
+        echo(summary.text)
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the store, plugins, hosts and mirror. Exits 1 if there is a problem.
+
+    \b
+    Example:
+      stateark doctor
+    """
+    from stateark_mcp.doctor import examine
+
+    with progress_bar("Verifying") as progress:
+        checks = examine(open_store, Machine.current(), progress)
+    ok = all(check.status != "problem" for check in checks)
+    if as_json:
+        echo_json({"ok": ok, "checks": checks})
+    else:
+        for check in checks:
+            first, *rest = check.message.split("\n")
+            echo(f"{check.status:<8} {check.topic}: {first}", fg=_STATUS_COLOURS[check.status])
+            for line in [*rest, f"Fix: {check.fix}"] if check.fix else rest:
+                echo(f"{'':<8} {line}")
+    sys.exit(0 if ok else 1)
+
+
+def _alias(name: str, command: click.Command) -> click.Command:
+    alias = copy.copy(command)
+    alias.name, alias.short_help = name, f"The same as {command.name}."
+    return alias
+
+
+COMMANDS = (
+    demo,
+    setup,
+    remove,
+    report,
+    doctor,
+    _alias("install", setup),
+    _alias("uninstall", remove),
+    _alias("stats", report),
+)

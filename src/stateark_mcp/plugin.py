@@ -17,6 +17,6 @@ def stateark_transports() -> "list[click.Command]":
 
 @hookimpl
 def stateark_commands() -> "list[click.Command]":
-    from stateark_mcp.commands import demo
+    from stateark_mcp.commands import COMMANDS
 
-    return [demo]
+    return list(COMMANDS)

@@ -9,6 +9,8 @@ from mcp import MCPError, types
 from mcp.server import Server
 
 from stateark_core import Store, __version__
+from stateark_mcp.server.prompts import PromptHandlers
+from stateark_mcp.server.resources import ResourceHandlers
 from stateark_mcp.tools.guidance import INSTRUCTIONS
 from stateark_mcp.tools.replies import Caller
 from stateark_mcp.tools.shapes import schema_of
@@ -70,12 +72,18 @@ def _described(tool: Tool) -> types.Tool:
 
 def build_server(store: Store, caller: Caller) -> tuple[Server[Any], ToolHandlers]:
     """Touches no file, so the handshake never waits for the store."""
-    tools = ToolHandlers(Toolbox(store, caller))
+    toolbox = Toolbox(store, caller)
+    tools, prompts, resources = ToolHandlers(toolbox), PromptHandlers(caller), ResourceHandlers(toolbox)
     server: Server[Any] = Server(
         "stateark",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=tools.list_tools,
         on_call_tool=tools.call_tool,
+        on_list_prompts=prompts.list_prompts,
+        on_get_prompt=prompts.get_prompt,
+        on_list_resources=resources.list_resources,
+        on_list_resource_templates=resources.list_templates,
+        on_read_resource=resources.read_resource,
     )
     return server, tools

@@ -1,0 +1,1 @@
+"""Registering StateArk with the applications that start MCP servers."""

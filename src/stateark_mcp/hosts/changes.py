@@ -1,0 +1,128 @@
+"""Planning what `setup` and `remove` do to a config. Nothing is written before `Change.apply`."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from stateark_mcp.hosts import config_file
+from stateark_mcp.hosts.document import ConfigError, Document
+from stateark_mcp.hosts.entries import NAME, Command, Entry, HookEntry, ServerEntry
+from stateark_mcp.hosts.formats import Keys
+from stateark_mcp.hosts.launch import Launch
+from stateark_mcp.hosts.machine import Machine
+from stateark_mcp.hosts.table import Host
+
+
+@frozen
+class Change:
+    """`old` and `new` are the file's content, where None is no file. `was` and `becomes` are the entry."""
+
+    entry: Entry
+    path: Path
+    old: bytes | None = field(repr=False)
+    new: bytes | None = field(repr=False)
+    was: dict[str, Any] | None = field(repr=False)
+    becomes: dict[str, Any] | None = field(repr=False)
+
+    @property
+    def is_needed(self) -> bool:
+        return self.old != self.new
+
+    def apply(self) -> Path | None:
+        """Returns the backup, if one was made."""
+        return config_file.replace(self.path, self.old, self.new) if self.is_needed else None
+
+
+def plan_server(host: Host, machine: Machine, launch: Launch) -> Change:
+    entry, path = ServerEntry(host), host.config(machine)
+    old = config_file.read(path)
+    document = Document.decode(path, old or b"")
+    return _addition(entry, old, document, entry.value(entry.launch_for(document, launch, machine)))
+
+
+def plan_hook(host: Host, machine: Machine, launch: Launch) -> Change:
+    entry = HookEntry(host)
+    [path] = entry.places(machine)
+    old = config_file.read(path)
+    return _addition(entry, old, Document.decode(path, old or b""), entry.value(launch, machine))
+
+
+def _addition(entry: Entry, old: bytes | None, document: Document, value: dict[str, Any]) -> Change:
+    edited = entry.add(document, value)
+    return Change(entry, document.path, old, edited.encode(), _found(entry, document), _found(entry, edited))
+
+
+def plan_removal(entry: Entry, path: Path) -> Change | None:
+    """None when there is nothing to remove."""
+    old = config_file.read(path)
+    if old is None or NAME.encode() not in old.lower():
+        return None
+    document = Document.decode(path, old)
+    if (value := _found(entry, document)) is None:
+        return None
+    earlier = _before_setup(entry, path)
+    start = earlier or Document(path)
+    # If nothing else has changed since setup, the file goes back to the very byte, or away if setup made it.
+    with contextlib.suppress(ConfigError):
+        if entry.add(start, value).encode() == old:
+            return Change(
+                entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None
+            )
+    while keys := entry.find(document):
+        document = _pruned(document.delete(keys), keys[:-1], start)
+    return Change(entry, path, old, document.encode(), value, None)
+
+
+def _before_setup(entry: Entry, path: Path) -> Document | None:
+    for backup in config_file.backups(path):
+        with contextlib.suppress(ConfigError):
+            if entry.find(backup) is None:
+                return backup
+    return None
+
+
+def _pruned(document: Document, keys: Keys, earlier: Document) -> Document:
+    """Take out the containers that were made for the entry and are now empty."""
+    if len(keys) > 1 and isinstance(keys[-2], int):
+        # A group of hooks goes with its last hook.
+        return document if document.get(keys) else _pruned(document.delete(keys[:-1]), keys[:-2], earlier)
+    if not keys or document.get(keys) or keys[-1] not in document.get(keys[:-1]):
+        return document
+    if keys[-1] not in (earlier.get(keys[:-1]) or {}):
+        return _pruned(document.delete(keys), keys[:-1], earlier)
+    return document if earlier.get(keys) is None or document.get(keys) is not None else document.put(keys, {})
+
+
+def _found(entry: Entry, document: Document) -> dict[str, Any] | None:
+    keys = entry.find(document)
+    return document.get(keys) if keys else None
+
+
+def registered(entry: Entry, path: Path) -> dict[str, Any] | None:
+    """The entry as this config has it."""
+    return _found(entry, Document.decode(path, config_file.read(path) or b""))
+
+
+def hook_launch(launch: Launch, server: Change) -> Launch:
+    """The hook must read the store that the server writes."""
+    command = Command.of(server.becomes or {})
+    return evolve(launch, root=command.root, env_file=command.env_file)
+
+
+def snippet(entry: Entry, path: Path, value: dict[str, Any]) -> str:
+    """The entry alone, in the format of this config."""
+    return entry.add(Document(path), value).text
+
+
+def may_be_rejected(host: Host, content: bytes | None) -> bool:
+    """Whether a config has comments or trailing commas that its host is not known to take."""
+    if not (host.strict_json and content and content.strip()):
+        return False
+    try:
+        json.loads(content)
+    except ValueError:
+        return True
+    return False

@@ -1,0 +1,86 @@
+"""Reading and replacing a file that belongs to another application."""
+
+import contextlib
+import glob
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from stateark_mcp.hosts.document import ConfigError, Document
+
+_BACKUP = "{name}.stateark-{time}.bak"
+
+
+def read(path: Path) -> bytes | None:
+    """None when there is no such file."""
+    with _explained(path):
+        try:
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise ConfigError(path, "it is not a file")
+            return path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+def backups(path: Path) -> Iterator[Document]:
+    """The readable backups of a config, newest first."""
+    for backup in sorted(
+        path.parent.glob(_BACKUP.format(name=glob.escape(path.name), time="*")), reverse=True
+    ):
+        with contextlib.suppress(ConfigError):
+            yield Document.decode(path, read(backup) or b"")
+
+
+def replace(path: Path, old: bytes | None, new: bytes | None) -> Path | None:
+    """Swap the content `old` for `new`, where None is no file. Returns the backup."""
+    # The link stays and its target changes. The backup stays out of the target's folder, often a repository.
+    target = Path(os.path.realpath(path))
+    with _explained(path):
+        original = None if old is None else target.stat()
+        if original and not (original.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+            raise ConfigError(path, "it is read-only")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        backup = None
+        with _staged(target, new or b"", original) as staged:
+            if old is not None:
+                time = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
+                backup = path.with_name(_BACKUP.format(name=path.name, time=time))
+                with _staged(backup, old, original) as copy:
+                    os.replace(copy, backup)
+            if read(path) != old:
+                raise ConfigError(path, "another program has just changed it, so try again")
+            if new is None:
+                target.unlink()
+            else:
+                os.replace(staged, target)
+        return backup
+
+
+@contextlib.contextmanager
+def _staged(beside: Path, content: bytes, like: os.stat_result | None) -> Iterator[str]:
+    """A finished temporary file. Configs hold keys, so one with no model is private."""
+    descriptor, name = tempfile.mkstemp(dir=beside.parent, prefix=".stateark-", suffix=".tmp")
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(descriptor)
+        if like:
+            if hasattr(os, "chown"):
+                with contextlib.suppress(PermissionError):
+                    os.chown(name, like.st_uid, like.st_gid)
+            os.chmod(name, stat.S_IMODE(like.st_mode))
+        yield name
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ConfigError(path, error.strerror or error) from error

@@ -1,0 +1,131 @@
+"""The two things that StateArk puts in a config: the server's entry, and the SessionStart hook."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from stateark_mcp.hosts.document import ConfigError, Document
+from stateark_mcp.hosts.formats import Keys
+from stateark_mcp.hosts.launch import HOOK_MODULE, ROOT_VARIABLE, Launch, option_in
+from stateark_mcp.hosts.machine import Machine
+from stateark_mcp.hosts.table import Host
+
+NAME = "stateark"
+_ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
+_HOOKS: Keys = ("hooks", "SessionStart")
+# A resumed or forked session still has what the hook gave it.
+_HOOK_SOURCES = "startup|clear|compact"
+
+
+@frozen
+class Command:
+    """What a config tells its host to run."""
+
+    words: tuple[str, ...]
+    env: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, entry: dict[str, Any]) -> "Command":
+        arguments, env = entry.get("args"), entry.get("env")
+        return cls(
+            tuple(map(str, [entry.get("command", ""), *(arguments if isinstance(arguments, list) else [])])),
+            tuple((str(name), str(value)) for name, value in (env if isinstance(env, dict) else {}).items()),
+        )
+
+    @property
+    def is_this_server(self) -> bool:
+        """False for the TypeScript StateArk."""
+        return "serve" in self.words and "stdio" in self.words
+
+    @property
+    def root(self) -> str | None:
+        return option_in(self.words, "--root") or dict(self.env).get(ROOT_VARIABLE)
+
+    @property
+    def env_file(self) -> str | None:
+        return option_in(self.words, "--env-file") if self.is_this_server else None
+
+
+@frozen
+class ServerEntry:
+    host: Host
+    label = "server"
+
+    def places(self, machine: Machine) -> list[Path]:
+        return list(self.host.places(machine))
+
+    def find(self, document: Document) -> Keys | None:
+        """An entry that connects to an address is the user's own, whatever its name."""
+        keys = self._keys(document)
+        entry = document.get(keys, dict)
+        return None if entry is None or any(key in entry for key in _ADDRESS_KEYS) else keys
+
+    def value(self, launch: Launch) -> dict[str, Any]:
+        return {"command": launch.python, "args": launch.server_arguments, **self.host.defaults}
+
+    def launch_for(self, document: Document, launch: Launch, machine: Machine) -> Launch:
+        """Registering again must not switch stores unasked, and a host does not see the shell's variables."""
+        old = Command.of(document.get(self._keys(document), dict) or {})
+        from_shell = machine.folder(ROOT_VARIABLE, Path())
+        return evolve(
+            launch,
+            root=launch.root
+            or option_in(old.words, "--root")
+            or (str(from_shell) if from_shell.is_absolute() and not old.root else None),
+            env_file=launch.env_file or old.env_file,
+        )
+
+    def add(self, document: Document, value: dict[str, Any]) -> Document:
+        keys = self._keys(document)
+        old = document.get(keys, dict)
+        if old is None:
+            return document.put(keys, value)
+        if self.find(document) is None:
+            raise ConfigError(document.path, f'its "{NAME}" entry connects to an address; rename that first')
+        for key, item in value.items():
+            if not (key in self.host.defaults and key in old):
+                document = document.put((*keys, key), item)
+        # The TypeScript StateArk's folder may be deleted, and a host cannot start anything in a missing one.
+        if "cwd" in old and not Command.of(old).is_this_server:
+            document = document.delete((*keys, "cwd"))
+        return document
+
+    def _keys(self, document: Document) -> Keys:
+        names = document.get((self.host.section,), dict) or {}
+        twins = (name for name in names if str(name).lower() == NAME and NAME not in names)
+        return (self.host.section, next(twins, NAME))
+
+
+@frozen
+class HookEntry:
+    host: Host
+    label = "SessionStart hook"
+
+    def places(self, machine: Machine) -> list[Path]:
+        return [self.host.hook_settings(machine)] if self.host.hook_settings else []
+
+    def find(self, document: Document) -> Keys | None:
+        for group, content in enumerate(document.get(_HOOKS, list) or []):
+            hooks = content.get("hooks") if isinstance(content, dict) else None
+            for position, hook in enumerate(hooks if isinstance(hooks, list) else []):
+                if isinstance(hook, dict) and HOOK_MODULE in json.dumps(hook):
+                    return (*_HOOKS, group, "hooks", position)
+        return None
+
+    def value(self, launch: Launch, machine: Machine) -> dict[str, Any]:
+        # Windows has no one shell to quote for. Elsewhere, a shell line also suits releases without `args`.
+        if machine.is_windows:
+            return {"type": "command", "command": launch.python, "args": launch.hook_arguments}
+        return {"type": "command", "command": shlex.join([launch.python, *launch.hook_arguments])}
+
+    def add(self, document: Document, value: dict[str, Any]) -> Document:
+        if keys := self.find(document):
+            return document.put(keys, document.get(keys) | value)
+        groups = document.get(_HOOKS, list) or []
+        return document.put((*_HOOKS, len(groups)), {"matcher": _HOOK_SOURCES, "hooks": [value]})
+
+
+Entry = ServerEntry | HookEntry
