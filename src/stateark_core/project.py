@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from stateark_core import operations
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
@@ -31,22 +32,6 @@ from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import State
 from stateark_core.model.text import clip, one_line
 from stateark_core.model.versions import LATEST, MAIN, parse_branch
-from stateark_core.operations import (
-    attach,
-    diff,
-    export,
-    link,
-    merge,
-    note,
-    overview,
-    purge,
-    read,
-    rename,
-    restore,
-    resume,
-    save,
-)
-from stateark_core.operations.commit import Labels
 from stateark_core.operations.context import Context
 from stateark_core.render.lists import journal_text
 
@@ -114,7 +99,7 @@ class Project:
         since, the two sides are merged.
         """
         reasons = strict.require(retire or {}, Mapping, "retire")  # type: ignore[type-abstract]
-        request = save.SaveRequest(
+        request = operations.save.SaveRequest(
             state=State() if state is None else strict.require(state, State, "state"),
             add=State() if add is None else strict.require(add, State, "add"),
             retire={
@@ -125,7 +110,7 @@ class Project:
             delete=strict.require_each(delete, str, "delete"),
             base=strict.optional_text(base, "base"),
             branch=strict.optional_text(branch, "branch"),
-            labels=Labels(
+            labels=operations.commit.Labels(
                 title=_label(title, "title"),
                 description=_label(description, "description", 4 * MAX_TITLE_CHARS),
                 major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type")
@@ -135,7 +120,7 @@ class Project:
             ),
             problems=strict.require_each(input_problems, InputProblem, "input_problems"),
         )
-        return save.save(self._context, self._name, request)
+        return operations.save.save(self._context, self._name, request)
 
     @explaining_os_errors()
     def note(
@@ -147,7 +132,7 @@ class Project:
         session_id: str | None = None,
     ) -> NoteResult:
         """Record a turning point. Resume shows it, and the next save takes it in."""
-        return note.note(self._context, self._name, new_entry(summary, type, detail, session_id))
+        return operations.note.note(self._context, self._name, new_entry(summary, type, detail, session_id))
 
     @explaining_os_errors()
     def attach(
@@ -158,7 +143,7 @@ class Project:
         `max_bytes` stands in for the store's limit on a file's size.
         """
         strict.require(artifact, Artifact, "artifact")
-        return attach.attach(self._context, self._name, artifact, version, max_bytes)
+        return operations.attach.attach(self._context, self._name, artifact, version, max_bytes)
 
     @explaining_os_errors()
     def resume(
@@ -166,7 +151,7 @@ class Project:
     ) -> Resume:
         """The state, files, warnings and notes since, as text that fits `max_bytes`."""
         budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
-        return resume.resume(
+        return operations.resume.resume(
             self._context,
             self._folder(),
             version=version,
@@ -180,12 +165,12 @@ class Project:
     def get(self, version: str = LATEST) -> Savepoint:
         """One version, whole."""
         folder = self._folder()
-        return read.open_version(folder, folder.index(), version).savepoint
+        return operations.read.open_version(folder, folder.index(), version).savepoint
 
     @explaining_os_errors()
     def read(self, name: str, version: str = LATEST) -> FileContent:
         """One file, verified against its SHA-256."""
-        return read.read_file(self._folder(), strict.require_text(name, "name"), version)
+        return operations.read.read_file(self._folder(), strict.require_text(name, "name"), version)
 
     @explaining_os_errors()
     def journal(self) -> Listing[JournalEntry]:
@@ -196,14 +181,16 @@ class Project:
     @explaining_os_errors()
     def history(self) -> History:
         """Every version, on every branch."""
-        return overview.history(self._context, self._folder())
+        return operations.overview.history(self._context, self._folder())
 
     @explaining_os_errors()
     def diff(
         self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None
     ) -> Diff:
         """Compare two versions; by default, the latest with its parent. `file` narrows it to one file."""
-        return diff.diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
+        return operations.diff.diff(
+            self._folder(), from_version, to_version, strict.optional_text(file, "file")
+        )
 
     @explaining_os_errors()
     def merge(
@@ -212,45 +199,45 @@ class Project:
         """Merge a branch into main, or into the branch it split from. Raises `ConflictError` until all is resolved."""
         settled = strict.require_each(resolutions, Resolution, "resolutions")
         source = parse_branch(strict.require(branch, str, "branch")) or MAIN
-        return merge.merge(self._context, self._name, source, parse_branch(into), settled)
+        return operations.merge.merge(self._context, self._name, source, parse_branch(into), settled)
 
     @explaining_os_errors()
     def restore(self, version: str, *, branch: str = MAIN) -> SaveResult:
         """Make an old version the head again, as a new version."""
-        return restore.restore(self._context, self._name, version, parse_branch(branch) or MAIN)
+        return operations.restore.restore(self._context, self._name, version, parse_branch(branch) or MAIN)
 
     @explaining_os_errors()
     def export_files(
         self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False
     ) -> Export:
         """Write a version's files to a folder. A file that differs is overwritten only with `force`."""
-        return export.export_files(self._context, self._folder(), Path(folder), version, force=force)
+        return operations.export.export_files(
+            self._context, self._folder(), Path(folder), version, force=force
+        )
 
     @explaining_os_errors()
     def export_zip(
         self, path: str | os.PathLike[str], *, force: bool = False, progress: Progress | None = None
     ) -> Export:
         """Write every version and note to a zip that `Store.import_zip` reads."""
-        from stateark_core.operations.archive import export_zip
-
-        return export_zip(
+        return operations.archive.export_zip(
             self._context, self._folder(), Path(path), force=force, progress=progress or no_progress
         )
 
     @explaining_os_errors()
     def handoff(self, version: str = LATEST) -> str:
         """The whole state and every text file as one Markdown document, for a chat without tools."""
-        return export.handoff(self._context, self._folder(), version)
+        return operations.export.handoff(self._context, self._folder(), version)
 
     @explaining_os_errors()
     def link(self, folder: str | os.PathLike[str]) -> Path:
         """Let `Artifact(path=...)`, and so a model, read from this folder for this project."""
-        return link.link(self._context, self._folder(), folder)
+        return operations.link.link(self._context, self._folder(), folder)
 
     @explaining_os_errors()
     def unlink(self, folder: str | os.PathLike[str]) -> None:
         """Undo `link`."""
-        link.unlink(self._context, self._folder(), folder)
+        operations.link.unlink(self._context, self._folder(), folder)
 
     @explaining_os_errors()
     def links(self) -> tuple[Path, ...]:
@@ -260,13 +247,13 @@ class Project:
     @explaining_os_errors()
     def rename(self, new_name: str) -> "Project":
         """Return the project under its new name. `Store.find` still knows the old one."""
-        rename.rename(self._context, self._name, checked_name(new_name))
+        operations.rename.rename(self._context, self._name, checked_name(new_name))
         return Project(self._context, new_name)
 
     @explaining_os_errors()
     def trash(self) -> None:
         """Move the project to the store's trash. `Store.untrash` brings it back."""
-        rename.trash(self._context, self._name)
+        operations.rename.trash(self._context, self._name)
 
     @explaining_os_errors()
     def purge(
@@ -275,7 +262,7 @@ class Project:
         """Erase a file or a text from the whole history, for good. Returns the places that held it."""
         file = None if file is None else strict.require_text(file, "file")
         text = None if text is None else strict.require_text(text, "text")
-        return tuple(purge.purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
+        return tuple(operations.purge.purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
 
     def _folder(self) -> ProjectFolder:
         return self._context.catalog.require(self._name)

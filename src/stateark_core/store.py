@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from attrs import evolve
 
+from stateark_core import operations
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.mirror import Mirror
@@ -22,7 +23,6 @@ from stateark_core.model.results import (
     Verification,
     no_progress,
 )
-from stateark_core.operations import link, overview, rename, search, verify
 from stateark_core.operations.context import Context
 from stateark_core.plugins.manager import Plugins
 from stateark_core.project import Project
@@ -99,14 +99,14 @@ class Store:
     @explaining_os_errors()
     def projects(self) -> Listing[ProjectSummary]:
         """Every project, most recently saved first."""
-        summaries = overview.list_projects(self._context)
+        summaries = operations.overview.list_projects(self._context)
         return Listing(summaries, projects_text(summaries))
 
     @explaining_os_errors()
     def search(self, query: str, project: str | None = None) -> Listing[SearchHit]:
         """Search states, retired items, journals and text files of every version, best hits first."""
         query = strict.require_text(query, "query")
-        hits = search.search(self._context, self._folders(project), query)
+        hits = operations.search.search(self._context, self._folders(project), query)
         return Listing(hits, hits_text(query, hits))
 
     @explaining_os_errors()
@@ -119,31 +119,33 @@ class Store:
             if project and repair
             else self._folders(project)
         )
-        return verify.verify(self._context, folders, repair=repair, progress=progress or no_progress)
+        return operations.verify.verify(
+            self._context, folders, repair=repair, progress=progress or no_progress
+        )
 
     @explaining_os_errors()
     def import_zip(
         self, path: str | os.PathLike[str], *, name: str | None = None, progress: Progress | None = None
     ) -> Import:
         """Read in a zip from `Project.export_zip`, verified, under its own name or under `name`."""
-        from stateark_core.operations.archive import import_zip
-
-        return import_zip(self._context, Path(os.path.expanduser(path)), name, progress or no_progress)
+        return operations.archive.import_zip(
+            self._context, Path(os.path.expanduser(path)), name, progress or no_progress
+        )
 
     @explaining_os_errors()
     def trashed(self) -> tuple[str, ...]:
         """The names of the projects in the trash, most recently trashed first."""
-        return tuple(name for name, _ in rename.trashed(self._context))
+        return tuple(name for name, _ in operations.rename.trashed(self._context))
 
     @explaining_os_errors()
     def untrash(self, name: str) -> Project:
         """Bring a project back from the trash."""
-        return self.project(rename.untrash(self._context, checked_name(name)))
+        return self.project(operations.rename.untrash(self._context, checked_name(name)))
 
     @explaining_os_errors()
     def linked_project(self, folder: str | os.PathLike[str]) -> Project | None:
         """The project that this folder, or the nearest one above it, is linked to."""
-        linked = link.project_linked_to(self._context, folder)
+        linked = operations.link.project_linked_to(self._context, folder)
         return self.project(self._name_of(linked)) if linked else None
 
     def plugins(self) -> tuple[PluginInfo, ...]:

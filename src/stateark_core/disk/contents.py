@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO
+from typing import IO, TypeVar
 
 from attrs import frozen
 
@@ -16,6 +16,7 @@ from stateark_core.model.artifacts import FileEntry, artifact_path
 
 STAGING_PREFIX = ".staging-"
 
+T = TypeVar("T")
 Opener = Callable[[], IO[bytes]]
 
 
@@ -46,34 +47,45 @@ def stored_copies(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]
     for label in reversed(folder.index().versions):
         manifest = folder.reader.file(folder.version_path(label), "manifest.json") or b""
         # Parsing is slow, so a manifest is skipped unless it mentions the hash or is in another encoding.
-        if (entry.sha256 or "").encode() in manifest or b"\0" in manifest[:4]:
+        if (entry.sha256 or "").encode("ascii", "replace") in manifest or b"\0" in manifest[:4]:
             for other in folder.read(label).savepoint.files:
                 if other.sha256 == entry.sha256:
                     yield Copy(label, f"{folder.version_path(label)}/{other.relative_path}")
 
 
 def read_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> tuple[bytes, Copy]:
-    for copy in stored_copies(folder, entry, likely):
-        with contextlib.suppress(OSError):
-            # The size spares reading a wrong file, however large, into memory.
-            if os.path.getsize(copy.path) == entry.size_bytes:
-                data = folder.disk.read(copy.path)
-                if data is not None and hashlib.sha256(data).hexdigest() == entry.sha256:
-                    return data, copy
-    raise _no_good_copy(entry)
+    def verified_bytes(copy: Copy) -> tuple[bytes, Copy] | None:
+        # The size spares reading a wrong file, however large, into memory.
+        if not os.path.isfile(copy.path) or os.path.getsize(copy.path) != entry.size_bytes:
+            return None
+        data = folder.disk.read(copy.path)
+        return (data, copy) if data is not None and hashlib.sha256(data).hexdigest() == entry.sha256 else None
+
+    return _first_good(folder, entry, likely, verified_bytes)
 
 
 def find_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> Copy:
     """Like `read_verified`, without holding the file in memory."""
+    expected = (entry.sha256, entry.size_bytes)
+    return _first_good(
+        folder, entry, likely, lambda copy: copy if folder.disk.measure(copy.path) == expected else None
+    )
+
+
+def _first_good(
+    folder: ProjectFolder, entry: FileEntry, likely: Sequence[str], check: Callable[[Copy], T | None]
+) -> T:
+    refusal = None
     for copy in stored_copies(folder, entry, likely):
-        with contextlib.suppress(OSError):
-            if folder.disk.measure(copy.path) == (entry.sha256, entry.size_bytes):
-                return copy
-    raise _no_good_copy(entry)
-
-
-def _no_good_copy(entry: FileEntry) -> DamagedError:
-    return DamagedError(
+        try:
+            if (good := check(copy)) is not None:
+                return good
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            refusal = error
+    # A copy that another program holds may be perfectly good, so that is not called damage.
+    raise refusal or DamagedError(
         f"{entry.name} was changed or deleted on disk, and no version holds a good copy. "
         "Save or attach the file again."
     )

@@ -15,6 +15,7 @@ from stateark_core.disk.staging import Staging
 from stateark_core.disk.versions import REVISION_PREFIX, revision_folder
 from stateark_core.model import codec
 from stateark_core.model.file_names import is_contained
+from stateark_core.model.text import time_for_a_name
 from stateark_core.model.versions import is_label
 
 _REMOVALS = ".removals.json"
@@ -45,9 +46,13 @@ def finish_revisions(folder: ProjectFolder, names: Iterable[str]) -> None:
 def _finish(folder: ProjectFolder, label: str) -> None:
     disk, version = folder.disk, folder.version_path(label)
     revision = revision_folder(version)
+    if not os.path.isdir(version):
+        folder.set_aside(os.path.basename(revision), time_for_a_name())
+        return
     if removals := disk.read(f"{revision}/{_REMOVALS}"):
         with contextlib.suppress(codec.MalformedError):
             for relative in filter(is_contained, codec.structure(codec.parse(removals), tuple[str, ...])):
+                _clear_the_way(folder, label, relative)
                 disk.remove(f"{version}/{relative}")
                 disk.remove_empty_folders(version, relative.rpartition("/")[0])
         disk.remove(f"{revision}/{_REMOVALS}")
@@ -55,8 +60,7 @@ def _finish(folder: ProjectFolder, label: str) -> None:
     changed_folders = set()
     for relative in list(walk_files(revision)):
         target = f"{version}/{relative}"
-        if os.path.isdir(target) and not disk.names_in(target):
-            disk.remove(target)
+        _clear_the_way(folder, label, relative)
         disk.make_folders(os.path.dirname(target))
         disk.retrying(os.replace, f"{revision}/{relative}", target)
         changed_folders.add(os.path.dirname(target))
@@ -64,3 +68,16 @@ def _finish(folder: ProjectFolder, label: str) -> None:
         disk.sync_folder(changed)
     disk.remove(revision)
     disk.sync_folder(folder.path)
+
+
+def _clear_the_way(folder: ProjectFolder, label: str, relative: str) -> None:
+    """Set aside a stray that would stop this file from ever landing, or a link that would lead it elsewhere."""
+    *parents, name = relative.split("/")
+    place = label
+    for part in parents:
+        place += f"/{part}"
+        path = f"{folder.path}/{place}"
+        if os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path)):
+            folder.set_aside(place, time_for_a_name())
+    if os.path.isdir(f"{folder.path}/{place}/{name}"):
+        folder.set_aside(f"{place}/{name}", time_for_a_name())

@@ -18,6 +18,8 @@ Everything is an ordinary file: you need no program to read it. The savepoints b
 
     inbox/               put files here for a chat to pick up
     .env                 optional settings
+    .access-key          the secret in the addresses of `stateark serve http`
+    .tokens.json         hashes of bearer tokens, and OAuth clients
     links.json           folders on this machine that are tied to projects
     trash/               projects put away with `stateark trash`
     projects/<name>/

@@ -104,7 +104,10 @@ def _exactly(value: Any, shape: type[T]) -> T:
 def _whole_number(value: Any, _: Any) -> int:
     """Other JSON tools respell 256 as 256.0 or "256"."""
     is_respelled = (type(value) is float and value.is_integer()) or (type(value) is str and value.isdecimal())
-    return int(value) if is_respelled else _exactly(value, int)
+    number = int(value) if is_respelled else _exactly(value, int)
+    if not 0 <= number < 2**63:
+        raise ValueError("a number is out of range")
+    return number
 
 
 def _is_list(shape: Any) -> bool:

@@ -1,9 +1,17 @@
 """Small rules about text that every layer shares."""
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
+
+# A folder's name may hold spaces, as long as a separator follows.
+_ABSOLUTE_PATH = r"""(?x)
+    (?<![^\s'"(=`]) (?:file://|[A-Za-z]:)? [\\/]+ (?=\S)
+    (?: (?: (?![.:]\s) [^\\/\n'"`,;] ){0,255} [^\\/\s'"`,;] [\\/]+ )*
+    [^\\/\s'"`)]*
+"""
 
 
 def scrub(text: str) -> str:
@@ -46,6 +54,11 @@ def head_bytes(text: str, size: int) -> str:
 
 def quote(text: str, characters: int = 160) -> str:
     return f'"{clip(one_line(text[: characters * 4]), characters)}"'
+
+
+def without_paths(message: str) -> str:
+    """An error's text with each absolute path cut to its last part, for when it may leave this machine."""
+    return re.sub(_ABSOLUTE_PATH, lambda path: "…/" + re.split(r"[\\/]", path[0].rstrip("\\/"))[-1], message)
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

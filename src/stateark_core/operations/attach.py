@@ -150,7 +150,7 @@ def _text(writer: Writer, savepoint: Savepoint, entry: FileEntry, kept: str | No
     lines = [f"Attached {entry.name} ({size}) to {one_line(writer.index.name)} {savepoint.version}."]
     if kept:
         lines.append(f"The bytes it replaced are kept in {savepoint.version}/{kept}.")
-    if (head := writer.index.heads[savepoint.branch]) != savepoint.version:
+    if (head := writer.index.heads[writer.index.versions[savepoint.version].branch]) != savepoint.version:
         lines.append(f"{head} is newer and is unchanged; attach it there too if it should carry forward.")
     sections = [
         Section("Open warnings", list(map(warning_line, savepoint.open_warnings)), noun="warnings"),

@@ -51,10 +51,12 @@ def merge_branch(
         raise ConflictError(
             f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts)
         )
+    # Only the user's own act may send content that was kept local to the mirror.
+    may_travel = not automatic or (ours.savepoint.sync_to_cloud and theirs.savepoint.sync_to_cloud)
     draft = Draft(
         plan=Plan(snapshot=merged.snapshot, sent=frozenset(merged.contents)),
         parents=[ours, theirs],
-        labels=Labels(title="Merge" if automatic else f"Merge {branch}"),
+        labels=Labels(title="Merge" if automatic else f"Merge {branch}", sync_to_cloud=may_travel),
         branch=target,
         merges_into=ours.savepoint.merges_into,
         id_from_content=automatic,

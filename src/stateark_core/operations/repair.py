@@ -102,7 +102,7 @@ class Repair:
 
     def _rebuild_records(self, reading: Reading) -> str:
         label = reading.savepoint.version
-        if reading.newer_format or not os.path.isdir(reading.savepoint.path):
+        if reading.newer_format:
             return "It was left alone."
         for name in RECORDS:
             self._keep_a_copy(f"{label}/{name}")

@@ -38,7 +38,7 @@ def resume(
         else open_version(folder, index, version)
     )
     savepoint = head.savepoint
-    is_head = index.heads.get(savepoint.branch) in head.likely
+    is_head = not set(index.heads.values()).isdisjoint(head.likely)
     notes = notes if is_head else []
     warnings = (*head.notices, *project_notices(folder, index), *savepoint.open_warnings)
     header = heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)

@@ -103,7 +103,9 @@ class _Inspection:
     def _version_faults(self, label: str, index: Index) -> Iterator[Fault]:
         folder, reading = self._folder, self._folder.read(label)
         path = folder.version_path(label)
-        if reading.faults:
+        if not os.path.isdir(path):
+            yield Fault("stray_file", label, "It has a version's name, but is not a folder.")
+        elif reading.faults:
             yield Fault("unreadable_record", label, f"{reading.fault_text}.", label)
         elif reading.altered:
             yield Fault("fingerprint_mismatch", label, "Its records were edited after it was saved.", label)
@@ -144,6 +146,8 @@ class _Inspection:
             yield Fault("conflict_copy", name, _CONFLICT_COPY)
         for name in leftovers(folder, index.other_names, self._context.settings.lock_stale_ms):
             yield Fault("abandoned_staging", name, "An interrupted save left it behind.")
+        if os.path.isdir(f"{folder.path}/{JOURNAL}"):
+            yield Fault("stray_file", JOURNAL, "It is a folder, so no note can be written.")
         if fragments := Journal(folder).fragments():
             yield Fault("broken_journal", JOURNAL, f"{count(len(fragments), 'line')} cannot be read.")
         try:

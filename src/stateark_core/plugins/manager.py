@@ -8,7 +8,7 @@ import pluggy
 
 from stateark_core.model.results import PluginInfo
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.text import clip, one_line
+from stateark_core.model.text import clip, one_line, without_paths
 from stateark_core.plugins import hooks
 from stateark_core.plugins.builtin import builtin_plugins
 
@@ -113,4 +113,4 @@ def _reason(error: BaseException) -> str:
 
 
 def _failure(name: str, what: str) -> Finding:
-    return Finding("plugin_failed", f"The plugin {name} {what}")
+    return Finding("plugin_failed", f"The plugin {name} {without_paths(what)}")

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from stateark_core.model.results import Conflict, SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_key, item_label
-from stateark_core.model.text import clip, count, listing, one_line
+from stateark_core.model.text import clip, count, listing, one_line, without_paths
 from stateark_core.model.versions import MAIN
 from stateark_core.render.folding import LEADING, MINOR, Section, fold
 from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
@@ -39,7 +39,11 @@ def saved_text(
             f"Merged with another chat's work; {result.next_base} is your side alone, so keep to it."
         )
     if savepoint.cloud_sync != "disabled":
-        reason = f" ({savepoint.cloud_sync_error}). It is safe locally" if savepoint.cloud_sync_error else ""
+        reason = (
+            f" ({without_paths(savepoint.cloud_sync_error)}). It is safe locally"
+            if savepoint.cloud_sync_error
+            else ""
+        )
         lines.append(f"Mirror: {savepoint.cloud_sync}{reason}.")
     warnings = [finding for finding in result.warnings if finding.code != "artifact_carried_forward"]
     old = [f for f in warnings if f in known_warnings and (f.lasting or f.code in _REPEATING)]
