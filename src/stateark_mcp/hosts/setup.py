@@ -41,7 +41,8 @@ class Installer:
             return
         working = {command for command in set(commands.values()) if command and self._answers(command)}
         if working:
-            echo("Started the registered command: it answers.\n", fg="green")
+            echo("Started the registered command: it answers.", fg="green")
+            echo()
             for host in (host for host in hosts if commands[host.name] in working):
                 echo(f"Next, for {host.title}: {host.next_step}")
             echo(_WHAT_TO_SAY)
@@ -49,8 +50,8 @@ class Installer:
                 echo("The hook speaks in folders that you link: stateark link NAME FOLDER")
 
     def remove(self, hosts: Sequence[Host], *, hooks_only: bool = False) -> None:
-        kinds = [HookEntry] if hooks_only else [ServerEntry, HookEntry]
-        entries: list[Entry] = [kind(host) for host in hosts for kind in kinds]
+        kinds: list[type[Entry]] = [HookEntry] if hooks_only else [ServerEntry, HookEntry]
+        entries = [kind(host) for host in hosts for kind in kinds]
         removed = [self._remove(entry, path) for entry in entries for path in entry.places(self.machine)]
         if self.ok and not any(removed):
             echo("There is nothing to remove.")

@@ -73,7 +73,9 @@ def delete(text: str, keys: Keys) -> str:
     if len(trimmed) == container.opening + 1 and after.lstrip(_SPACE)[0] in "]}":
         return trimmed + after.lstrip(_SPACE)
     # What follows on the same line must not be pulled up into a comment.
-    would_be_swallowed = "//" in trimmed.rpartition("\n")[2] and after.partition("\n")[0].strip()
+    would_be_swallowed = (
+        "//" in re.sub(_STRING, "", trimmed.rpartition("\n")[2]) and after.partition("\n")[0].strip()
+    )
     return (before if would_be_swallowed else trimmed) + after
 
 

@@ -3,10 +3,12 @@
 import functools
 import json
 import operator
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
 from stateark_mcp.hosts.formats import Keys
 
@@ -58,13 +60,17 @@ def _put_parent(text: str, keys: Keys, value: dict[Any, Any]) -> str:
     """A mapping that is empty or in braces cannot take a line, so it is written anew."""
     if keys:
         edited = put(text, keys, value)
-    elif parse(text) or "{" in text.rpartition("\n#")[2].partition("#")[0]:
+    elif re.search(r"(?m)^[^#\n]*\{", text):
         edited = _block(value, 0)
     else:
         edited = (text.removesuffix("\n") + "\n" if text else "") + _block(value, 0)
-    if edited.count("#") < text.count("#"):
+    if _comment_marks(edited) < _comment_marks(text):
         raise ValueError("a comment inside braces would be lost")
     return edited
+
+
+def _comment_marks(text: str) -> int:
+    return text.count("#") - repr(parse(text)).count("#")
 
 
 def _replaced(text: str, member: _Member, lines: str) -> str:

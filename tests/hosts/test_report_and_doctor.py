@@ -1,0 +1,114 @@
+"""`stateark report` and `stateark doctor`."""
+
+import json
+
+import pytest
+from host_layouts import linux_layout, write_config
+
+from stateark_core import Artifact, Finding, State, Store, hookimpl
+from stateark_mcp.doctor import cloud_service
+from stateark_mcp.hosts.machine import Machine
+from support import overwrite, stateark, tree
+
+
+class NamingRule:
+    @hookimpl
+    def stateark_check_savepoint(self, candidate):
+        return [Finding("zebra_code", "zebra")]
+
+
+def test_the_report_counts_and_names_nothing(root, shop):
+    project = Store(root, plugins=[NamingRule()]).project("zebra")
+    files = [Artifact.text(name, "12345") for name in ("zebra.PY", "a.zebra", "zebra")]
+    project.save(
+        State(current_state="zebra"), artifacts=files, source_platform="zebra's laptop", title="zebra"
+    )
+    project.note("zebra one")
+    project.save(artifacts=[Artifact.pending("zebra.png")], source_platform="Claude Code (zebra)")
+    project.note("zebra two")
+    before = tree(root)
+
+    text, data = (stateark(*command, "--root", root).stdout for command in (["stats"], ["report", "--json"]))
+    assert not any(word in text + data for word in ("zebra", "shop", str(root))) and tree(root) == before
+    report = json.loads(data)
+    expected = {
+        "projects": 2,
+        "projects_saved_more_than_once": 1,
+        "savepoints": 3,
+        "unreadable_savepoints": 0,
+        "files_stored": 6,
+        "files_pending": 1,
+        "files_carried": 3,
+        "bytes_stored": 30,
+        "journal_entries": 2,
+        "journal_entries_pending": 1,
+        "file_types": {"png": 1, "py": 1, "other": 2},
+        "platforms": {"claude-code": 1, "unknown": 1, "other": 1},
+    }
+    assert {key: report[key] for key in expected} == expected
+    assert report["warnings"]["other"] == 2 and report["active_days"] in (1, 2)
+
+
+def test_the_report_copes_with_no_store_and_with_damage(root, shop, tmp_path):
+    assert json.loads(stateark("report", "--json", "--root", tmp_path / "none").stdout)["projects"] == 0
+    shop.save(State(current_state="Later"))
+    overwrite(shop.path / "v0.2/meta.json", b"{")
+    report = json.loads(stateark("report", "--json", "--root", root).stdout)
+    assert (report["savepoints"], report["unreadable_savepoints"]) == (2, 1)
+
+
+def problems(root, **variables):
+    checks = json.loads(stateark("doctor", "--json", "--root", root, status=1, **variables).stdout)["checks"]
+    assert all(check["fix"] for check in checks if check["status"] != "ok")
+    return {check["topic"]: check["message"] for check in checks if check["status"] == "problem"}
+
+
+def test_doctor_passes_a_working_install(root, shop, tmp_path):
+    stateark("setup", "--host", "claude-code", "--hooks", "--root", root)
+    text = stateark("doctor", "--root", root).stdout
+    assert all(words in text for words in (f"{root} is intact", "it starts", "hook is in", "nothing leaves"))
+
+
+@linux_layout
+def test_doctor_finds_each_problem(home, root, shop, tmp_path):
+    overwrite(shop.path / "v0.1/state.json", b"{")
+    write_config(home, "codex", "[broken")
+    for name, entry in {
+        "cursor": {"command": str(home / "gone"), "args": ["serve", "stdio"]},
+        "gemini": {"command": str(home / "node"), "args": ["stateark.js"]},
+    }.items():
+        write_config(home, name, json.dumps({"mcpServers": {"stateark": entry}}))
+    package = tmp_path / "site/broken-1.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[stateark]\nbroken = no_such_module\n")
+
+    found = problems(root, PYTHONPATH=package.parent, STATEARK_SYNC_URL="nonsense://x")
+    assert found.keys() == {"store", "plugins", "codex", "cursor", "gemini", "mirror"}
+    assert "does not start" in found["cursor"] and "TypeScript" in found["gemini"]
+    assert "state.json" in found["store"]
+
+
+def test_doctor_explains_a_bad_setting(root):
+    assert "STATEARK_CARRY" in problems(root, STATEARK_CARRY="maybe")["settings"]
+
+
+def test_doctor_says_what_a_cloud_folder_means(home):
+    assert "second machine" in stateark("doctor", "--root", home / "Dropbox/StateArk").stdout
+
+
+@pytest.mark.parametrize(
+    ("folder", "service"),
+    [
+        ("Library/Mobile Documents/com~apple~CloudDocs/x", "iCloud Drive"),
+        ("Documents/x", "iCloud Drive"),
+        ("OneDrive - Contoso/x", "OneDrive"),
+        ("Library/CloudStorage/GoogleDrive-a/x", "Google Drive"),
+        ("shared/x", "Syncthing"),
+        ("Desktop/dropboxes", None),
+    ],
+)
+def test_cloud_folders_are_recognised(home, folder, service):
+    (home / "shared/.stfolder").mkdir(parents=True)
+    (home / "Library/Mobile Documents/com~apple~CloudDocs/Documents").mkdir(parents=True)
+    assert cloud_service(home / folder, Machine("darwin", home)) == service
