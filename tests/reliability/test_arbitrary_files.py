@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reliability.arbitrary import JSON, change_one_value, damaged_bytes
+from reliability.arbitrary import JSON, change_one_value, damaged_bytes, places_in
 from reliability.scenarios import copy_store, open_store, two_versions, view
 
 from stateark_core import Artifact, Rejected, State, StateArkError
@@ -97,6 +97,31 @@ def test_any_content_in_a_store_file_is_survived(template, tmp_path, name, data)
     assert all(
         name.startswith(("a/b/c/store/", "exports/files/", "exports/shop.zip")) for name in tree(tmp_path)
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [
+        ("v0.3/meta.json", "branch", "unheard-of"),
+        ("v0.3/manifest.json", "size_bytes", 10**400),
+        ("names.json", "name", ""),
+        (".search*", 1, "\ud800"),
+    ],
+    ids=["a branch that the index lacks", "a size past any float", "a blank name", "a hash that is no text"],
+)
+def test_values_that_are_well_typed_but_impossible_are_survived(template, tmp_path, name, key, value):
+    root = copy_store(template / "store", tmp_path / "store")
+    (path,) = (root / "projects/shop").glob(name)
+    original = path.read_bytes()
+    found = [number for number, place in enumerate(places_in(json.loads(original))) if place[1] == key]
+    assert found
+    for number in found:
+        document = json.loads(original)
+        list(places_in(document))[number][0][key] = value
+        copy_store(template / "store", root)
+        overwrite(path, json.dumps(document).encode())
+        use_everything(open_store(root), tmp_path / "exports")
+        assert open_store(root).project("shop").get("v0.1").files
 
 
 def check_import(archive, root):

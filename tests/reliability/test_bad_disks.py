@@ -47,6 +47,7 @@ def filling_up_at(number):
 
 @every_write
 def test_a_disk_that_fills_at_any_step_gives_a_clear_error_and_harms_nothing(trial):
+    # The quick run tries every fourth step of the longer writes.
     stride = 1 if LONG_RUN or trial.name in ("later save", "note", "rename", "trash") else 4
     for number in itertools.count(1, stride):
         files, disk, refusal = tree(trial.reset()), filling_up_at(number), None

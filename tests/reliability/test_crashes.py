@@ -12,7 +12,7 @@ from support import LONG_RUN
 @posix_only
 @every_write
 def test_a_crash_at_any_step_leaves_the_old_state_or_the_new(trial):
-    # Dying before a write or before the step after it leaves the same files, only shorter.
+    # The quick run skips the steps that leave a scratch file empty rather than filled.
     calls = CHANGES if LONG_RUN or trial.name == "note" else set(CHANGES) - {"write"}
     for number in itertools.count(1):
 

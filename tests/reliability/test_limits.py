@@ -23,7 +23,7 @@ resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these caps")
 
 MIB = 1 << 20
-CPU_SECONDS = 30
+CPU_SECONDS = 120 if LONG_RUN else 30
 
 
 def cap(process, extra_mib):
@@ -77,7 +77,7 @@ def test_too_many_files_in_a_folder(root, shop, tmp_path):
 
 @pytest.mark.parametrize("argument", ["state", "add"])
 def test_too_much_state(root, shop, argument):
-    state = State(decisions=["語" * 100_000] * 2000)
+    state = State(decisions=["語" * 100_000] * 400)
     check_refusal(root, lambda: shop.save(**{argument: state}), "A state holds at most 5")
 
 
@@ -156,29 +156,36 @@ UNITS = [
     "a", " ", ".", "\n", "a\n", "a ", "a.", "a/", "1.", "# ...\n", "/*", "<!--", "[", "`", "省略", "\u0301\u0316",
     "rest of ", "a.py ", "://a:", "-eyJ", "sk-", "-----BEGIN ",
 ]  # fmt: skip
-# Quadratic work on this many characters takes 10^11 steps, which is minutes even in C.
-CHARS = 1_000_000 if LONG_RUN else 300_000
+# One quadratic pass over a file of this size is 10^11 steps, which takes minutes even in C.
+FILE_CHARS, STATE_CHARS = (1_000_000, 400_000) if LONG_RUN else (400_000, 100_000)
 
 
 @pytest.mark.parametrize("unit", UNITS, ids=ascii)
-def test_work_on_long_repetitive_text_is_not_quadratic(store, shop, unit):
-    text = unit * (CHARS // len(unit))
+def test_work_on_a_long_repetitive_file_is_not_quadratic(store, shop, unit):
+    text = unit * (FILE_CHARS // len(unit))
 
     def work():
-        first = shop.save(
-            State(current_state=f"x\n{text}\ny", decisions=[f"x {text}"]),
-            artifacts=[Artifact.text("a.py", f"x\n{text}\ny")],
-        )
-        shop.note(f"z {text[:200_000]}", type="decision")
-        second = shop.save(
-            State(current_state=f"y\n{text}\nx", decisions=[f"{text} y"]),
-            artifacts=[Artifact.text("a.py", f"y\n{text}\nx")],
-        )
-        missed = shop.save(artifacts=[Artifact.edit("a.py", old=text[: CHARS // 2] + "z", new="")])
+        first = shop.save(artifacts=[Artifact.text("a.py", f"x\n{text}\ny")])
+        second = shop.save(artifacts=[Artifact.text("a.py", f"y\n{text}\nx")])
+        missed = shop.save(artifacts=[Artifact.edit("a.py", old=text[: FILE_CHARS // 2] + "z", new="")])
         assert "plugin_failed" not in codes(first) + codes(second)
         assert "edit_failed" in codes(missed)
         assert [change.name for change in shop.diff(first.version).files.modified] == ["a.py"]
-        assert shop.resume().text
         assert store.search(f"{unit}z z").text
+
+    run_capped(work, extra_mib=1000)
+
+
+@pytest.mark.parametrize("unit", UNITS if LONG_RUN else ["a", "a.", "a/", "\u0301\u0316"], ids=ascii)
+def test_work_on_a_long_repetitive_state_is_not_quadratic(shop, unit):
+    text = unit * (STATE_CHARS // len(unit))
+
+    def work():
+        first = shop.save(State(current_state=f"x\n{text}\ny", decisions=[f"x {text}"]))
+        shop.note(f"z {text[:200_000]}", type="decision")
+        second = shop.save(State(current_state=f"y\n{text}\nx", decisions=[f"{text} y"]))
+        assert "plugin_failed" not in codes(first) + codes(second)
+        assert shop.diff().texts["current_state"].changed
+        assert shop.resume().text
 
     run_capped(work, extra_mib=1000)

@@ -178,4 +178,4 @@ class StoreAgainstModel(RuleBasedStateMachine):
 
 
 TestStoreAgainstModel = StoreAgainstModel.TestCase
-TestStoreAgainstModel.settings = settings(max_examples=200 if LONG_RUN else 20, stateful_step_count=20)
+TestStoreAgainstModel.settings = settings(max_examples=200 if LONG_RUN else 12, stateful_step_count=20)

@@ -5,9 +5,9 @@ import errno
 import shutil
 
 import pytest
-
 from reliability.faults import CRASHED, at_step, crash, in_child, intercepting, posix_only
 from reliability.scenarios import holds, open_store, two_versions
+
 from stateark_core import Artifact, State, StateArkError, StorageError
 from support import tree
 

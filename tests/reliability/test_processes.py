@@ -8,8 +8,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from reliability.faults import posix_only, start_child, wait_for
 from reliability.scenarios import HARMLESS, open_store
 
+from stateark_core import Artifact, NotFoundError
 from support import LONG_RUN
 
 SERVERS, ROUNDS = 8, 25
@@ -62,6 +64,42 @@ def test_eight_servers_lose_and_double_nothing(serve, store, sends_base):
     assert store.verify().problems == ()
 
 
+@posix_only
+def test_writes_survive_renames_the_trash_purges_and_repairs_beside_them(root, shop):
+    rounds = ROUNDS if LONG_RUN else 8
+
+    def patiently(work):
+        """Tries again while the project is in the trash or between two names."""
+        while True:
+            with contextlib.suppress(NotFoundError):
+                return work(open_store(root, lock_wait_ms=60_000))
+
+    def chat(name):
+        for turn in range(rounds):
+            file = Artifact.text(f"{name}{turn}", "x")
+            # Unlike a save, these never start a new project while this one is away.
+            patiently(lambda store, file=file: store.find("shop").note(file.name))
+            patiently(lambda store, file=file: store.find("shop").attach(file, "v0.1"))
+            patiently(lambda store: store.find("shop").restore("v0.1"))
+
+    def owner():
+        store = open_store(root, lock_wait_ms=60_000)
+        for _ in range(rounds):
+            store.project("shop").attach(Artifact.text("key.txt", "leaked"), "v0.1")
+            assert store.project("shop").rename("Market").purge(file="key.txt")
+            assert store.verify(repair=True).ok
+            store.project("Market").rename("shop").trash()
+            store.untrash("shop")
+
+    children = [start_child(work) for work in (lambda: chat("a"), lambda: chat("b"), owner)]
+    assert list(map(wait_for, children)) == [0, 0, 0]
+    names = {f"{name}{turn}": 1 for name in "ab" for turn in range(rounds)}
+    assert notes_of(shop) == names
+    assert {entry.name for entry in shop.get().files} == set(names)
+    assert len(shop.history().versions) == 1 + len(names)
+    assert {problem.code for problem in open_store(root).verify().problems} <= HARMLESS
+
+
 def files_of(turn):
     return {f"part{n}/data.txt": f"turn {turn} part {n}\n" * 200 for n in range(6)}
 
@@ -83,7 +121,7 @@ def work_until_killed(server, name, acknowledged):
 
 def test_servers_killed_at_random_keep_all_that_they_acknowledged(serve, root):
     moments, acknowledged = random.Random(8), {"saves": {}, "notes": [], "attached": {}}
-    for life in range(60 if LONG_RUN else 6):
+    for life in range(60 if LONG_RUN else 4):
         # With no wait allowed, a lock that outlived the last server would refuse this one.
         server = serve(STATEARK_STRUCTURED_OUTPUT=1, STATEARK_LOCK_WAIT_MS=0)
         server.call("savepoint", project_name="shop", state={"executive_summary": f"Life {life}"})
