@@ -136,6 +136,7 @@ def test_the_typescript_entry_is_replaced_and_keeps_its_env(home, name, text):
     [
         ("cursor", b"[]", "mapping"),
         ("cursor", b"{,}", "line 1"),
+        ("cursor", "\u3000".encode(), "line 1"),
         ("cursor", b'{"mcpServers": []}', "mapping"),
         ("cursor", b'{"mcpServers": {}, "mcpServers": {}}', "twice"),
         ("cursor", b'{"mcpServers": {"stateark": {"url": "http://localhost"}}}', "address"),

@@ -33,11 +33,11 @@ class _Container(NamedTuple):
 
 def parse(text: str) -> Any:
     plain = _blanked(r"(?<![\[{,\s])\s*,(?=\s*[\]}])", _blanked(_COMMENT, text))
-    return json.loads(plain) if plain.strip() else {}
+    return json.loads(plain) if plain.strip(_SPACE) else {}
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    if not _blanked(_COMMENT, text).strip():
+    if not _blanked(_COMMENT, text).strip(_SPACE):
         text += "\n{}\n" if text and not text.endswith("\n") else "{}\n"
     container = _container(text, keys[:-1])
     step = match[1] if (match := re.search(r'(?m)^([ \t]+)"', text)) else "  "
