@@ -18,7 +18,8 @@ from stateark_core.testing.rules import candidate, findings
 FACTOR = 4
 UNITS = [
     "a", " ", ".", "\n", "a\n", "a ", "a.", "a/", "a-", "1.", "#", "# ...\n", "/*", "<!--", "[", "(", "`", '"',
-    "\\", "…", "省略", "あ", "e\u0301", "rest of ", "not ", "a.py ", "http://", "://a:", "eyJ", "sk-", "-----BEGIN ",
+    "\\", "…", "省略", "あ", "\u0301\u0316", "rest of ", "not ", "a.py ", "http://",
+    "://a:", "eyJ", "sk-", "-----BEGIN ",
 ]  # fmt: skip
 
 # Given a text, prepares everything and returns the work to time.
@@ -73,7 +74,7 @@ def seconds(subject: Subject, unit: str, chars: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--chars", type=int, default=50_000, help="the smaller size")
+    parser.add_argument("--chars", type=int, default=10_000, help="the smaller size")
     parser.add_argument("--all", action="store_true", help="print every shape")
     options = parser.parse_args()
     sizes = (options.chars, FACTOR * options.chars)
@@ -87,7 +88,7 @@ def main() -> None:
             for unit, small, large in rows if options.all else [max(rows, key=lambda row: row[2])]:
                 growth = f"{large / small:.1f}" if small > 0.001 else "too quick to tell"
                 print(
-                    f"| {name} | {unit!r} | {small * 1000:.1f} ms | {large * 1000:.1f} ms | {growth} |",
+                    f"| {name} | {unit!a} | {small * 1000:.1f} ms | {large * 1000:.1f} ms | {growth} |",
                     flush=True,
                 )
 
