@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 @hookimpl
 def stateark_sync_backends() -> list[type[MirrorBackend]]:
     from stateark_sync.folder import FolderBackend
+    from stateark_sync.s3 import S3Backend
+    from stateark_sync.supabase.backend import SupabaseBackend
 
-    return [FolderBackend]
+    return [FolderBackend, S3Backend, SupabaseBackend]
 
 
 @hookimpl

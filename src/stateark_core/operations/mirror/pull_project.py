@@ -20,6 +20,7 @@ from stateark_core.model.purged import Eraser
 from stateark_core.model.records import state_object
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import count, listing, one_line, quote
+from stateark_core.model.versions import numbers
 from stateark_core.operations.adopt import Holding, adopt, open_bundle, reconcile
 from stateark_core.operations.bundles import pack
 from stateark_core.operations.context import Context
@@ -171,6 +172,10 @@ class ProjectPull:
     def _parents_here(self, arrival: Arrival) -> tuple[str, ...]:
         index = self._index
         parents = [x for parent in arrival.bundle.parents for x in self._stand_ins.get(parent, (parent,))]
+        if arrival.is_legacy:
+            # Such a history is a single line, of which a push may have taken over any part.
+            before = [label for label in index.versions if numbers(label) < numbers(arrival.bundle.version)]
+            parents = parents or [index.versions[label].id for label in before[-1:]]
         if all(parent in index.labels_by_id for parent in parents):
             return tuple(parents)
         if not self._salvage:

@@ -246,7 +246,6 @@ class _ProjectPush:
         savepoint = evolve(
             packed.savepoint,
             project_name=self._index.name,
-            project_slug=self._index.slug,
             project_description=packed.savepoint.project_description or self._description,
         )
         keys = {
