@@ -25,12 +25,6 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def files_below(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
-
-
 class Process:
     """A server that can be killed, and started again on the same port and data."""
 
@@ -190,7 +184,9 @@ class SupabaseLite(Process):
             unavailable(f"Supabase Lite is missing. {_HOW}")
 
     def start(self):
-        self.launch([*self.command, "start", "--no-admin", "--host", "127.0.0.1"], self.variables, "/rest/v1/", 401)
+        self.launch(
+            [*self.command, "start", "--no-admin", "--host", "127.0.0.1"], self.variables, "/rest/v1/", 401
+        )
 
     def new_mirror(self):
         return {

@@ -75,14 +75,15 @@ def _locked(context: Context, folder: ProjectFolder, in_trash: bool) -> Iterator
 
 def announce_moved_projects(context: Context, remote: Remote) -> None:
     """Mirrored projects that were renamed or trashed. Neither of those pushes by itself."""
-    in_trash = [folder for _, folder in trashed(context)]
-    for folder in [*in_trash, *context.catalog.all_folders()]:
-        ledger, index = Ledger.read(folder), folder.index()
-        if (
-            ledger.project_ids
-            and index.versions
-            and (folder in in_trash or ledger.for_project(index) != ledger)
-        ):
-            announcement = Announcement.of(context, folder, in_trash=folder in in_trash)
+    for _, folder in trashed(context):
+        if Ledger.read(folder).project_ids:
+            announcement = Announcement.of(context, folder, in_trash=True)
             announcement.publish(remote)
             announcement.withdraw_earlier(context, remote)
+    for folder in context.catalog.all_folders():
+        ledger = Ledger.read(folder)
+        if ledger.project_ids and (index := folder.index()).versions:
+            # With an earlier announcement still standing, the latest may never have got through.
+            is_unfinished = ledger.renames and len(ledger.abouts) > 1
+            if is_unfinished or ledger.for_project(index) != ledger:
+                Announcement.of(context, folder).publish(remote)

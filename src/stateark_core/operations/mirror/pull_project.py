@@ -119,7 +119,8 @@ class ProjectPull:
         folder = writer.folder
         ids = tuple(sorted(self._project.ids.union(ledger.project_ids)))
         foreign = Marks.of([*ledger.purged, *self._marks.beyond(ledger.marks(folder).digests).parts])
-        evolve(ledger, project_ids=ids, purged=foreign.parts).for_project(writer.index).write(folder)
+        ledger = evolve(ledger, project_ids=ids, purged=foreign.parts)
+        (ledger if ledger.named else ledger.for_project(writer.index)).write(folder)
         # Imports heed this file too.
         if foreign.parts and not folder.purged().salt:
             folder.disk.replace(f"{folder.path}/{PURGED_FILE}", [codec.encode(foreign.parts[0])])
