@@ -10,7 +10,7 @@ from stateark_core import Project, StateArkError, VersionInfo
 # The height of `.timeline li` in the style sheet.
 _ROW, _LANE = 60, 18
 _COLOURS, _MOST_LANES = 4, 8
-_PLOT_WIDTH, _PLOT_HEIGHT, _WIDEST_BAR, _MOST_BARS = 280, 110, 28, 40
+_PLOT_WIDTH, _PLOT_HEIGHT, _WIDEST_BAR, _MOST_BARS = 280, 110, 48, 40
 
 
 @frozen
