@@ -38,12 +38,11 @@ def build_app(store: Store, site: Site, tokens: Tokens, mcp: McpEndpoint) -> App
     app.add_route("/upload/{key}", UploadPage(store, pages))
 
     viewer, files = Viewer(store, pages), FilePages(store, pages)
-    app.add_route("/ui/{key}", viewer, suffix="projects")
-    app.add_route("/ui/{key}/", viewer, suffix="projects")
-    app.add_route("/ui/{key}/{slug}", viewer, suffix="project")
-    app.add_route("/ui/{key}/{slug}/", viewer, suffix="project")
+    for path, page in {"": "projects", "/{slug}": "project", "/{slug}/{version}": "savepoint"}.items():
+        # Falcon could strip a final slash, but relative links need to know that it was there.
+        for ending in ("", "/"):
+            app.add_route("/ui/{key}" + path + ending, viewer, suffix=page)
     app.add_route("/ui/{key}/{slug}/diff", viewer, suffix="diff")
-    app.add_route("/ui/{key}/{slug}/{version}", viewer, suffix="savepoint")
     app.add_route("/ui/{key}/{slug}/{version}/handoff", viewer, suffix="handoff")
     app.add_route("/ui/{key}/{slug}/{version}/files/{name:path}", files)
     app.add_route("/ui/{key}/{slug}/{version}/download/{name:path}", files, suffix="download")

@@ -126,7 +126,7 @@ def test_every_link_works_and_stored_text_is_never_markup(server, kiln):
     project.note(TAG, detail=TAG, type="decision")
     project.save(State(decisions=[]), artifacts=[Artifact.text("c", TAG * 2)], retire={TAG: TAG})
 
-    waiting, seen = [f"{server.ui}/", f"{server.ui}/?q={quote(TAG)}"], set()
+    waiting, seen = [server.ui + start for start in ("", "/kiln/", "/kiln/v0.1/", f"/?q={quote(TAG)}")], set()
     while waiting:
         if (address := waiting.pop()) in seen:
             continue

@@ -87,7 +87,8 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         return not resource or resource.rstrip("/") in (self._site.token_url, self._site.url)
 
     async def register_client(self, client_info: Client) -> None:
-        if not all(_is_safe_redirect(str(uri)) for uri in client_info.redirect_uris or ()):
+        uris = client_info.redirect_uris
+        if not (uris and all(_is_safe_redirect(str(uri)) for uri in uris)):
             raise RegistrationError(
                 "invalid_redirect_uri",
                 "A redirect address is https, http on loopback, or an app's own scheme, with no user or fragment.",
