@@ -40,6 +40,7 @@ from stateark_core.model.results import (
 )
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
 from stateark_core.model.state import Item, Rejected, State
+from stateark_core.model.text import without_paths
 from stateark_core.plugins.hooks import hookimpl
 from stateark_core.project import Project
 from stateark_core.render.pages import paginate
@@ -98,4 +99,5 @@ __all__ = [
     "__version__",
     "hookimpl",
     "paginate",
+    "without_paths",
 ]

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
-from stateark_core import MirrorBackend, MirrorError, Settings
+from filelock import FileLock
+
+from stateark_core import MirrorBackend, MirrorError, MirrorUnavailableError, Settings
 
 
 class FolderBackend(MirrorBackend):
@@ -38,7 +40,7 @@ class FolderBackend(MirrorBackend):
     def create(self, key: str, data: bytes) -> bool:
         with self._staged(key, BytesIO(data)) as (staged, path):
             try:
-                _rename_unless_taken(staged, path)
+                _rename_unless_taken(staged, path, self._root / ".lock")
             except FileExistsError:
                 return False
         return True
@@ -58,7 +60,9 @@ class FolderBackend(MirrorBackend):
     def _path(self, key: str) -> Path:
         # An absent drive must not pass for an empty mirror, nor be recreated on the disk beneath it.
         if not self._root.parent.is_dir():
-            raise MirrorError(f"There is no folder {self._root.parent}. Connect its drive, or create it.")
+            raise MirrorUnavailableError(
+                f"There is no folder {self._root.parent}. Connect its drive, or create it."
+            )
         return self._root / key
 
     @contextlib.contextmanager
@@ -94,7 +98,7 @@ def _path_of(url: str) -> Path:
     return Path(text)
 
 
-def _rename_unless_taken(staged: Path, path: Path) -> None:
+def _rename_unless_taken(staged: Path, path: Path, lock: Path) -> None:
     if os.name == "nt":  # There, a rename never replaces.
         os.rename(staged, path)
         return
@@ -103,9 +107,11 @@ def _rename_unless_taken(staged: Path, path: Path) -> None:
     except FileExistsError:
         raise
     except OSError:
-        # FAT and many network drives have no links. The name is claimed first, and is empty for a moment.
-        path.touch(exist_ok=False)
-        os.replace(staged, path)
+        # FAT and many network drives have no links.
+        with FileLock(lock, timeout=60):
+            if path.exists():
+                raise FileExistsError(path) from None
+            os.replace(staged, path)
 
 
 def _sync_folder(folder: Path) -> None:

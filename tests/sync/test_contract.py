@@ -1,5 +1,7 @@
 """The three backends pass the suite that backend authors get."""
 
+import os
+
 import pytest
 
 from stateark_core.testing import MirrorContract
@@ -10,6 +12,15 @@ from stateark_sync.supabase.backend import SupabaseBackend
 
 class TestFolder(MirrorContract):
     backend_class = FolderBackend
+
+
+class TestFolderWithoutLinks(TestFolder):
+    @pytest.fixture(autouse=True)
+    def no_links(self, monkeypatch):
+        def refuse(*_, **__):
+            raise PermissionError
+
+        monkeypatch.setattr(os, "link", refuse)
 
 
 class TestS3(MirrorContract):

@@ -31,7 +31,7 @@ def test_a_store_of_the_typescript_stateark_comes_back(machine):
     old, new = machine("old"), machine("new")
     shutil.copytree(source, old.root)
     settle(old, new)
-    assert {each.name for each in new.projects()} == {each.name for each in old.projects()}
+    assert {(p.name, p.slug) for p in new.projects()} == {(p.name, p.slug) for p in old.projects()}
     for name in (each.name for each in old.projects()):
         before, after = old.project(name), new.project(name)
         assert all(tree(path) == tree(after.path / path.name) for path in before.path.glob("v*"))

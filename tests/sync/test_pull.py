@@ -41,7 +41,7 @@ def test_bad_content_is_refused_and_a_push_mends_it(origin, machine, mirror, bad
 
 
 def test_salvage_takes_what_is_left_and_is_made_whole_later(origin, machine, mirror):
-    content(mirror, "two").unlink()
+    (lost := content(mirror, "two")).unlink()
     new = machine("new")
     assert not new.mirror.pull(salvage=True).ok
     assert (decisions(new), [e.name for e in new.project("shop").get().pending_files]) == (
@@ -49,7 +49,9 @@ def test_salvage_takes_what_is_left_and_is_made_whole_later(origin, machine, mir
         ["second"],
     )
     new.mirror.push()
-    origin.mirror.push()
+    lost.write_text("two")
+    settle(new)
+    assert new.project("shop").read("second").data == b"two"
     settle(new, origin)
     assert [store.project("shop").read("second").data for store in (new, origin)] == [b"two"] * 2
 
@@ -109,6 +111,14 @@ def test_one_project_can_be_pulled_by_name(origin, machine):
     assert [each.name for each in new.projects()] == ["Tide Chart"]
     with pytest.raises(NotFoundError, match=r'It holds "Tide Chart", "shop"'):
         new.mirror.pull("shpo")
+
+
+def test_projects_keep_their_folder_names(machine):
+    origin = machine("origin")
+    for name in ("tide-chart", "tide chart!", "Tide Chart"):
+        save(origin, name, project=name)
+    assert machine("new").mirror.pull().ok
+    assert saved_bytes(machine("new")) == saved_bytes(origin)
 
 
 def whole_versions(store):

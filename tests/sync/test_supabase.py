@@ -59,6 +59,16 @@ def test_the_original_tables_are_filled_with_text_inline_up_to_2_mb(machine, sel
     assert storage.get(rows[2][2]).content == b"a\0b"
 
 
+def test_a_purged_file_leaves_the_bucket(machine, select, storage):
+    store = machine("a")
+    save(store, "a", {"key.bin": b"\0secret"})
+    (path,) = select("storage_path", "artifacts")
+    assert storage.get(path).is_success
+    store.project("shop").purge(file="key.bin")
+    store.mirror.wait()
+    assert (storage.get(path).is_success, select("name", "artifacts")) == (False, [])
+
+
 def test_two_machines_v0_1_get_a_row_each(machine, select):
     save(machine("a"), "from a"), save(machine("b"), "from b")
     assert select("version_label, state->'decisions'->>0", "savepoints") == ["v0.1|from a", "v0.2|from b"]

@@ -106,7 +106,8 @@ class Client:
         if row["text_content"] is not None:
             target.write(row["text_content"].encode())
             return True
-        path = row["storage_path"] or ""
+        if not self._owns(path := row["storage_path"] or ""):
+            return False
         with contextlib.suppress(_NoObjectError), self._request("GET", self._object(path)) as response:
             for chunk in response.iter_bytes(_CHUNK_BYTES):
                 target.write(chunk)
@@ -114,14 +115,16 @@ class Client:
         return False
 
     def remove(self, path: str) -> None:
-        with contextlib.suppress(_NoObjectError), self._request("DELETE", self._object(path)) as response:
-            response.read()
+        if self._owns(path):
+            with self._request("DELETE", self._object(""), json={"prefixes": [path]}):
+                pass
+
+    def _owns(self, path: str) -> bool:
+        """Paths come from rows, and a row must not steer the secret key to another bucket or API."""
+        return path.startswith(f"{self.owner}/") and not {".", ".."} & set(path.split("/"))
 
     def _object(self, path: str) -> str:
-        # Paths come from rows, and a row must not steer the secret key to another bucket or API.
-        if not path.startswith(f"{self.owner}/") or {".", ".."} & set(path.split("/")):
-            raise _NoObjectError(f"The path {path!r:.80} is not this owner's.")
-        return f"/storage/v1/object/{quote(self._bucket, safe='')}/{quote(path)}"
+        return f"/storage/v1/object/{quote(self._bucket, safe='')}/{quote(path)}".removesuffix("/")
 
     def _table(self, method: str, table: str, query: list[tuple[str, str]], **body: Any) -> list[Row]:
         params = [("owner_id", f"eq.{self.owner}"), *query]

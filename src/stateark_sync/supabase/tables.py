@@ -82,14 +82,16 @@ def _savepoint_row(client: Client, savepoint: Savepoint, project: str, page: str
 
 
 def _is_legacy_row_of(savepoint: Savepoint, state: Row, row: Row) -> bool:
-    if row["mirror_id"] is not None or savepoint.parents:
+    if savepoint.parents:
         return False
-    if uuid.UUID(row["id"]).hex == savepoint.id:
-        return True
     is_same = all((row["state"].get(name) or None) == (value or None) for name, value in state.items())
+    if row["mirror_id"] is not None:
+        # The old store and the old mirror give one version two ids. Neither has a fingerprint.
+        return is_same and savepoint.fingerprint is None
     # A purge changes the state. A version that was saved after the row was written is another one.
     is_older = moment(savepoint.created_at) <= moment(row["created_at"]) + _CLOCK_SKEW
-    return is_same or (savepoint.revised_at is not None and is_older)
+    was_pulled = uuid.UUID(row["id"]).hex == savepoint.id
+    return was_pulled or is_same or (savepoint.revised_at is not None and is_older)
 
 
 def _clear_files(client: Client, row_id: str) -> None:

@@ -26,6 +26,7 @@ from stateark_core.operations.bundles import pack
 from stateark_core.operations.context import Context
 from stateark_core.operations.mirror.arrivals import Arrival, Downloads, parents_first
 from stateark_core.operations.mirror.documents import Record, revision_of
+from stateark_core.operations.mirror.founding import founding
 from stateark_core.operations.mirror.ledger import Ledger
 from stateark_core.operations.mirror.marks import Marks
 from stateark_core.operations.mirror.remote import Remote, in_parallel
@@ -34,7 +35,7 @@ from stateark_core.operations.mirror.revisions import erase, take_revision
 from stateark_core.operations.mirror.status import meta_of
 from stateark_core.operations.mirror.survey import MirroredProject
 from stateark_core.operations.rename import rename
-from stateark_core.operations.writing import Writer, holding, writing
+from stateark_core.operations.writing import Writer, holding
 
 _WAYS_OUT = (
     "To mend the mirror, delete any damaged object there and push from a machine that has the project. "
@@ -96,22 +97,15 @@ class ProjectPull:
         self._report.problems.append(one_line(f"{self._name}: {text}"))
 
     @contextlib.contextmanager
-    def _writing(self) -> Iterator[Writer]:
-        context, about = self._context, self._project.newest
-        with (
-            holding(context, self._folder)
-            if self._folder
-            else writing(context, self._name, create=True) as writer
-        ):
+    def _writing(self, slug: str = "") -> Iterator[Writer]:
+        """`slug` is the folder's name, should the project be new here."""
+        context, about, folder = self._context, self._project.newest, self._folder
+        with holding(context, folder) if folder else founding(context, self._name, slug) as writer:
             writer.pushes_afterwards = False
-            if is_new := not writer.index.versions:
+            if not folder:
                 writer.index = evolve(writer.index, description=about.description)
-            elif not self._folder and name_key(writer.index.name) != name_key(self._name):
-                raise InvalidInputError(
-                    f"its name is the slug of {quote(writer.index.name)}. Rename that one."
-                )
             yield writer
-            if is_new:
+            if not folder:
                 self._folder = writer.folder
                 self._remember(writer, Ledger().with_name(about.name, max(about.renames, 0)))
 
@@ -150,18 +144,19 @@ class ProjectPull:
         seen = set(map(remote.cipher.name, Ledger.read(self._folder).revisions if self._folder else ()))
         keys = []
         for name, filed in self._project.records.items():
-            own = remote.cipher.name(self._revision(index, labels[name])) if name in labels else None
-            keys += [key for key in filed if name not in labels or key.rpartition("/")[2] not in {own, *seen}]
+            skipped = {*seen, self._own_revision(index, labels[name])} if name in labels else set()
+            keys += [key for key in filed if key.rpartition("/")[2] not in skipped]
         found = list(filter(None, in_parallel(self._record, keys)))
         replaced = {revision for record in found for revision in record.replaces}
         return [Arrival.of(remote, record) for record in found if record.revision not in replaced]
 
-    def _revision(self, index: Index, label: str) -> str:
-        with contextlib.suppress(DamagedError):
-            if self._folder:
-                packed = pack(self._folder, index, label, index.versions)
-                return revision_of(Holding.of(packed.savepoint, packed.bundle))
-        return ""
+    def _own_revision(self, index: Index, label: str) -> str:
+        """As the mirror names it. A damaged version has none, and is reported when it is compared."""
+        try:
+            packed = pack(self._require_folder(), index, label, index.versions)
+        except DamagedError:
+            return ""
+        return self._remote.cipher.name(revision_of(Holding.of(packed.savepoint, packed.bundle)))
 
     def _record(self, key: str) -> Record | None:
         try:
@@ -209,7 +204,8 @@ class ProjectPull:
                 self._problem(f"{savepoint.version} was pulled without {error}")
             record = (arrival.without(savepoint, downloads.lost) if downloads.lost else arrival).record
             record = evolve(record, bundle=evolve(record.bundle, parents=parents))
-            with self._writing() as writer:
+            is_renamed = name_key(savepoint.project_name) != name_key(self._name)
+            with self._writing("" if is_renamed else savepoint.project_slug) as writer:
                 self._commit(writer, record, downloads, marks)
 
     def _require_folder(self) -> ProjectFolder:
@@ -284,7 +280,7 @@ class ProjectPull:
             return
         if about.name != index.name:
             try:
-                rename(self._context, folder.slug, about.name)
+                rename(self._context, index.name, about.name)
             except InvalidInputError as error:
                 self._report.notices.append(
                     f"{quote(index.name)} was renamed on another machine, but not here. {error}"

@@ -11,12 +11,15 @@ from attrs import evolve
 from stateark_core.disk.contents import Blob, Opener
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.errors import (
+    BusyError,
     DamagedError,
     InvalidInputError,
     MirrorError,
     MirrorUnavailableError,
+    NotFoundError,
     StateArkError,
 )
+from stateark_core.model.artifacts import artifact_path
 from stateark_core.model.mirror import SyncResult
 from stateark_core.model.records import META, STATE_PAGE
 from stateark_core.model.results import Progress
@@ -58,7 +61,10 @@ def push(
             if folder is None or not Ledger.read(folder).project_ids:
                 announce_moved_projects(context, remote)
             for each in folders:
-                _ProjectPush(context, remote, each, report, present).run(labels, trusting=after_save)
+                try:
+                    _ProjectPush(context, remote, each, report, present).run(labels, trusting=after_save)
+                except (BusyError, DamagedError, NotFoundError) as error:
+                    report.problems.append(f"{each.slug} was not pushed whole: {error}")
     except MirrorError as error:
         for each in folders if context.mirror.configured else ():
             unsent = [x for x in labels or each.index().versions if meta_of(each, x).cloud_sync != SYNCED]
@@ -132,7 +138,7 @@ class _ProjectPush:
             self._try(label)
         remove_replaced(self._remote, self._replaced, self._heeds)
         # Until now, the earlier announcement was the mirror's only copy of the notes that versions took in.
-        if self._mirrored.issuperset(wanted):
+        if wanted[-1] in self._mirrored:
             announcement.withdraw_earlier(self._context, self._remote)
 
     def _with_unsent_ancestors(self, labels: Sequence[str], trusting: bool) -> list[str]:
@@ -174,7 +180,7 @@ class _ProjectPush:
         self._upload(record.contents, openers)
         keys = self._record_keys(label)
         own_keys = self._remote.among(keys, [record.revision])
-        replaced = self._included([key for key in keys if key not in own_keys])
+        replaced = self._included(packed, [key for key in keys if key not in own_keys])
         if not own_keys:
             record = evolve(record, replaces=tuple(sorted({each.revision for each in replaced.values()})))
             if record.revised:
@@ -230,13 +236,17 @@ class _ProjectPush:
         paths = {self._remote.content_key(blob.sha256): path for path, blob in contents.items()}
         in_parallel(upload, [path for key, path in paths.items() if key not in self._present])
 
-    def _included(self, keys: Iterable[str]) -> dict[str, Record]:
+    def _included(self, packed: Packed, keys: Iterable[str]) -> dict[str, Record]:
         """The other revisions that the local one includes. Another machine's is left for a pull."""
         included = {}
+        # A salvaged version must not displace the record that still names its lost files.
+        lacking = {artifact_path(entry.name) for entry in packed.savepoint.pending_files}
         for key in keys:
             with contextlib.suppress(DamagedError):
                 record = self._remote.get(key, Record)
-                if record and (not record.revised or record.revision in self._ledger.revisions):
+                if record is None or not lacking.isdisjoint(record.contents):
+                    continue
+                if not record.revised or record.revision in self._ledger.revisions:
                     included[key] = record
         return included
 
