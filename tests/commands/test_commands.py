@@ -58,7 +58,10 @@ def test_a_day_s_work(tmp_path):
     assert "Use Postgres" in stateark("resume", "家計簿", PYTHONIOENCODING="ascii").stdout
     assert "+a = 2" in stateark("diff", "家計簿").stdout
     assert [row["version"] for row in as_json("history", "家計簿")] == ["v0.1", "v1.0"]
-    assert as_json("search", "why", "did", "we", "drop", "sqlite")[0]["snippet"] == "Use SQLite — locks"
+    assert (
+        as_json("search", "why", "did", "we", "drop", "sqlite")[0]["snippet"]
+        == "Use SQLite — retired in v1.0: locks"
+    )
     assert as_json("list")[0]["name"] == "家計簿"
 
 

@@ -41,6 +41,8 @@ def test_a_deleted_newest_version_is_said_and_the_files_still_carry(project):
     shutil.rmtree(project.path / "v0.4")
     for _ in range(2):
         assert "v0.4 is gone, so this continues from v0.3" in project.resume().text
+    assert "v0.4 is gone" in project.read("a.txt").notice
+    assert "v0.4 is gone" in project.diff().text
     result = project.save(State(current_state="On"))
     assert (result.version, codes(result), project.read("a.txt").text) == (
         "v0.5",

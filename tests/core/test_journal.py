@@ -52,6 +52,32 @@ def test_each_note_is_judged_on_its_own(shop):
     assert shop.get().unconfirmed == ()
 
 
+@pytest.mark.parametrize(
+    ("change", "is_reflected"),
+    [
+        ({"title": "No change"}, False),
+        ({"retire": {"Use SQLite": "locks"}}, True),
+        ({"add": State(constraints=["Never use SQLite"])}, True),
+    ],
+)
+def test_a_rejection_is_not_reflected_by_the_decision_that_it_rejects(shop, change, is_reflected):
+    shop.note("SQLite", type="rejected")
+    assert ("journal_not_reflected" not in codes(shop.save(**change))) == is_reflected
+
+
+@pytest.mark.parametrize("note", ["Only admins may export data", "Admins may export data and logs"])
+def test_a_note_that_asks_for_more_is_not_reflected(shop, note):
+    shop.note(note, type="requirement")
+    assert codes(shop.save(add=State(requirements=["Admins may export data"]))) == ["journal_not_reflected"]
+
+
+def test_a_branch_still_sees_a_note_that_main_took_in_unreflected(shop):
+    shop.save(branch="alt")
+    shop.note("Use pgbouncer", type="decision")
+    shop.save(State(current_state="Elsewhere"))
+    assert "Use pgbouncer" in shop.resume(branch="alt").text
+
+
 def test_the_nudge_comes_by_entry_count(root, shop):
     project = Store(Settings(root, journal_nudge_at=3)).project("shop")
     assert [project.note(f"n{number}").nudge for number in range(3)] == [False, False, True]

@@ -206,6 +206,8 @@ def test_trash_is_reversible(project, store, tmp_path):
     before = tree(project.path)
     project.trash()
     assert (store.projects(), store.trashed(), store.search("sqlite")) == ((), ("shop",), ())
+    with pytest.raises(NotFoundError, match="is in the trash"):
+        project.purge(text="sqlite")
     store.project("shop").save(State(current_state="A newcomer"))
     with pytest.raises(InvalidInputError, match="Rename it"):
         store.untrash("shop")
@@ -259,6 +261,11 @@ class TestPurge:
             project.save(artifacts=[Artifact.text("keys.txt", "clean")]).savepoint.files[-1].name
             == "keys.txt"
         )
+
+    def test_sending_it_again_is_pointed_out(self, project):
+        project.purge(text=SECRET)
+        result = project.save(State(current_state=SECRET), artifacts=[Artifact.text("again.txt", SECRET)])
+        assert result.text.count("holds what the user purged") == 2
 
     def test_a_word_that_is_also_a_json_key_breaks_nothing(self, project, store):
         project.save(State(current_state="the name and version"), artifacts=[Artifact.text("name.txt", "x")])

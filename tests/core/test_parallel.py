@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stateark_core import Artifact, ConflictError, InvalidInputError, NotFoundError, Resolution, State, Store
+from stateark_core import (
+    Artifact,
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    Rejected,
+    Resolution,
+    State,
+    Store,
+)
 from support import codes
 
 TEXT = "one\ntwo\nthree\nfour\n"
@@ -61,6 +70,46 @@ def test_two_summaries_keep_the_newer_with_the_other_in_sight(shop, base):
     assert "(another chat's summary) A's shop" in shop.resume().text
     shop.save(retire={shop.get().unconfirmed[0].id: "covered"}, base=result.next_base)
     assert shop.get().unconfirmed == ()
+
+
+def test_only_the_other_chat_s_latest_text_stays_unconfirmed(shop, base):
+    bases = dict.fromkeys("AB", base)
+    for step in range(4):
+        for chat in bases:
+            bases[chat] = shop.save(State(current_state=f"{chat} step {step}"), base=bases[chat]).next_base
+    assert (shop.get().state.current_state, [item.text for item in shop.get().unconfirmed]) == (
+        "B step 3",
+        ["A step 3"],
+    )
+
+
+def test_a_merged_file_that_was_read_can_be_sent_back_changed(shop, base):
+    shop.save(artifacts=[*file(TEXT.replace("one", "ONE")), *file("a\nb\n", "n.txt")], base=base)
+    own = shop.save(add=State(decisions=["From B"]), base=base).next_base
+    files = [Artifact.text(name, shop.read(name).text + "more\n") for name in ("f.txt", "n.txt")]
+    assert codes(shop.save(artifacts=files, base=own)) == []
+    assert (shop.read("n.txt").text, shop.read("f.txt").text) == (
+        "a\nb\nmore\n",
+        "ONE\ntwo\nthree\nfour\nmore\n",
+    )
+
+
+def test_two_replacements_for_one_decision_are_both_kept_and_pointed_out(shop, base):
+    rejected = [Rejected("Use SQLite", "locks")]
+    shop.save(
+        retire={"Use SQLite": ""}, add=State(decisions=["Postgres"], rejected_approaches=rejected), base=base
+    )
+    result = shop.save(retire={"Use SQLite": ""}, add=State(decisions=["MySQL"]), base=base)
+    assert 'both chats replaced "Use SQLite"' in result.text
+    assert (result.savepoint.state.decisions, list(result.savepoint.state.rejected_approaches)) == (
+        ("Postgres", "MySQL"),
+        rejected,
+    )
+
+
+def test_overwriting_a_file_that_was_attached_meanwhile_is_said(shop, base):
+    shop.attach(Artifact.text("f.txt", "fixed by the user"))
+    assert "attached to v0.2 later" in shop.save(artifacts=file(TEXT + "more"), base=base).text
 
 
 def test_removals_merge_too(shop, base):

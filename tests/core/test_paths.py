@@ -99,6 +99,14 @@ def test_a_model_reads_nothing_else(shop, work, tmp_path, root, path):
     assert not any(b"private" in data for data in tree(root / "projects").values() if b"outside" not in data)
 
 
+def test_a_file_that_left_the_folder_is_carried_and_pointed_out(shop, work):
+    shop.save(artifacts=[Artifact(path="src")])
+    (work / "src/アプリ.py").rename(work / "src/new.py")
+    result = shop.save(artifacts=[Artifact(path="src")])
+    assert stored(result) == {"src/アプリ.py", "src/new.py"}
+    assert "src/アプリ.py (not in the folder" in result.text
+
+
 def test_symlinks_are_resolved_first(shop, work, tmp_path, root):
     symlink(work / "out.txt", tmp_path / "outside.txt")
     symlink(work / "out", tmp_path / "work-other")

@@ -68,7 +68,7 @@ def test_every_budget_holds_with_everything_oversized(store, budget):
     everything = pages(project, max_bytes=budget)
     assert max(len(page.encode()) for page in everything) <= budget
     assert "base_version=v0.1" in everything[0]
-    assert "page=2" in everything[0]
+    assert f"page=2, max_bytes={budget}" in everything[0]
     joined = "".join(everything)
     assert (joined.count("要"), joined.count("語") >= 5400, joined.count(".txt") >= 38) == (4000, True, True)
 

@@ -21,7 +21,7 @@ def test_why_something_was_dropped_is_one_call(store, shop):
     shop.save(retire={"Cache pages in Redis": "one server too many"})
     for question in ("Why did we drop Redis?", "なぜRedisをやめた？", "ＲＥＤＩＳ", "too many"):
         assert found(store, question) == [("retired", "decisions", "v0.2", "v0.4")]
-    assert "Cache pages in Redis — one server too many" in store.search("redis").text
+    assert "Cache pages in Redis — retired in v0.4: one server too many" in store.search("redis").text
 
 
 def test_current_hits_come_first_and_each_is_shown_once(store, shop):

@@ -82,6 +82,46 @@ def test_blanking_a_text_keeps_it_in_sight(shop):
     assert doubts(shop) == ["A web shop"]
 
 
+@pytest.mark.parametrize(
+    "stand_in", ["unchanged", "(same as before)", "[previous items unchanged]", "変更なし", "..."]
+)
+def test_a_placeholder_does_not_overwrite_the_state(shop, stand_in):
+    result = shop.save(State(executive_summary=stand_in, decisions=[stand_in, "Keep the API unchanged"]))
+    assert codes(result) == ["input_problem"] * 2
+    assert result.savepoint.state == State(
+        executive_summary="A web shop", decisions=["Use SQLite", "Keep the API unchanged"]
+    )
+
+
+def test_an_id_stands_for_a_text_and_an_unknown_id_is_not_stored(shop):
+    shop.save(State(executive_summary=""))
+    result = shop.save(State(executive_summary=shop.get().unconfirmed[0].id), add=State(decisions=["abc123"]))
+    assert (codes(result), doubts(shop)) == (["input_problem"], [])
+    assert result.savepoint.state == State(executive_summary="A web shop", decisions=["Use SQLite"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Use Redis", "Consider using Redis"),
+        ("Use Redis", "We used to use Redis"),
+        ("Must run offline", "Should run offline"),
+        ("Use tabs", "Use tabs?"),
+        ("Redisを使う", "Redisを使う予定だった"),
+    ],
+)
+def test_a_weakened_item_is_not_a_rewording(shop, old, new):
+    shop.save(State(constraints=[old]))
+    assert codes(shop.save(State(constraints=[new]))) == ["state_items_dropped"]
+
+
+def test_retiring_a_decision_spares_its_rejection_and_a_revival_is_pointed_out(shop):
+    shop.save(add=State(rejected_approaches=[Rejected("Use SQLite", "locks")]))
+    state = shop.save(retire={"Use SQLite": "rejected"}).savepoint.state
+    assert (state.decisions, len(state.rejected_approaches)) == ((), 1)
+    assert "both a decision and a rejected approach" in shop.save(State(decisions=["Use SQLite"])).text
+
+
 def test_a_rejection_keeps_its_reason(shop):
     shop.save(add=State(rejected_approaches=[Rejected("Redis", "one more server")]))
     shop.save(State(rejected_approaches=[Rejected("Redis")]))

@@ -56,7 +56,7 @@ def test_a_page_s_python_runs(path, tmp_path):
 def test_the_quickstart_runs(tmp_path):
     output = run_python(REPOSITORY / "examples/quickstart.py", folder=tmp_path)
     assert "(noted finding) Two writers lock each other out" in output
-    assert "Use SQLite — needs concurrent writers" in output
+    assert "Use SQLite — retired in v0.2: needs concurrent writers" in output
 
 
 def test_the_savepoint_in_the_docs_is_a_clean_call(serve, shop):

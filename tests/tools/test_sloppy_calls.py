@@ -88,8 +88,8 @@ def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
         ),
         ({"add": {"current_state": "x"}}, "add.current_state", "state.current_state", "x"),
         (
-            {"artifacts": [{"name": "a.txt", "content": "x"}]},
-            "artifacts[0].content",
+            {"artifacts": [{"name": "a.txt", "body": "x"}]},
+            "artifacts[0].body",
             "artifacts[0].text_content",
             "x",
         ),
@@ -103,6 +103,32 @@ def test_an_unknown_field_is_named_with_the_likely_one_and_kept(chat, arguments,
     )
     assert kept(project) == [{"field": field, "value": value}]
     assert project.read("a.txt").text == "one two"
+
+
+def test_slips_whose_meaning_is_clear_are_put_right_and_said(chat):
+    project, call = chat
+    files = [
+        {"name": "b.txt", "content": "b"},
+        {"path": "src/c.txt", "text_content": "c"},
+        {"name": "a.txt", "edits": [{"old_str": "one", "new_str": "1"}]},
+    ]
+    answer = call(decisions=["Ship"], current_state="Now", artifacts=files)
+    assert "decisions was taken to mean add.decisions" in answer.text
+    assert project.get().state == State(decisions=["Use SQLite", "Ship"], current_state="Now")
+    assert [project.read(name).text for name in ("a.txt", "b.txt", "src/c.txt")] == ["1 two", "b", "c"]
+    call(artifacts={"m.txt": "hello"})
+    assert (project.get().pending_files, kept(project)[0]["value"]) == ((), "hello")
+
+
+def test_a_chat_on_a_branch_is_led_to_the_branch_s_files(chat):
+    _, call = chat
+    saved = call(
+        branch="pg", artifacts=[{"name": "a.txt", "text_content": "pg"}, {"name": "n", "text_content": "n"}]
+    )
+    assert "files with version=v0.2" in saved.text
+    assert "files with version=v0.2" in call("resume_project", branch="pg").text
+    assert call("get_artifact", artifact_name="a.txt", branch="pg").text == "pg"
+    assert "version v0.2, which has it" in call("get_artifact", artifact_name="n").text
 
 
 def test_what_cannot_be_understood_costs_only_itself(chat):

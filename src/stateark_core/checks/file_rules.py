@@ -41,11 +41,16 @@ def truncation_marker(candidate: Candidate) -> Iterator[Finding]:
             if marker := find_marker(entry.name, block):
                 place = f"{entry.name}, line {lines_before + marker.line}"
                 shown = quote(mask_secrets(marker.text), 100)
-                message = (
-                    f"{place}: {shown} looks like a placeholder for left-out content. Send the whole file."
-                )
+                advice = f"Send the whole file.{_where_it_was(candidate, entry.name)}"
+                message = f"{place}: {shown} looks like a placeholder for left-out content. {advice}"
                 yield Finding("truncation_marker", message, entry.name, lasting=True)
                 break
+
+
+def _where_it_was(candidate: Candidate, name: str) -> str:
+    parent = candidate.parent
+    had_it = parent and any(entry.name == name and not entry.pending for entry in parent.files)
+    return f" {parent.version} has its earlier content." if parent and had_it else ""
 
 
 def secret_in_file(candidate: Candidate) -> Iterator[Finding]:

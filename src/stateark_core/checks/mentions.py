@@ -1,9 +1,10 @@
 """Find the files that prose names, and tell them from products, domains and method calls."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
+
+from stateark_core.model.text import normalized
 
 
 def _words(text: str) -> frozenset[str]:
@@ -111,12 +112,12 @@ _regex = cache(re.compile)
 
 def mentioned_files(text: str) -> list[str]:
     """The file names and paths that `text` names, in order, once each."""
-    return list(dict.fromkeys(name for name, _ in _mentions(unicodedata.normalize("NFC", text))))
+    return list(dict.fromkeys(name for name, _ in _mentions(normalized("NFC", text))))
 
 
 def missing_files(text: str, known: Collection[str]) -> list[str]:
     """The mentioned files that are not among the `known` relative paths."""
-    text = unicodedata.normalize("NFC", text)
+    text = normalized("NFC", text)
     mentions = list(_mentions(text))
     if not mentions:
         return []
@@ -129,7 +130,7 @@ def missing_files(text: str, known: Collection[str]) -> list[str]:
 
 
 def _fold(path: str) -> str:
-    return unicodedata.normalize("NFKC", path).casefold().replace("\\", "/")
+    return normalized("NFKC", path).casefold().replace("\\", "/")
 
 
 def _suffixes(path: str) -> Iterator[str]:

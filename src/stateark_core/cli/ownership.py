@@ -125,7 +125,7 @@ def export(
         f"Wrote {count(len(result.written), 'version' if form == 'zip' else 'file')} to {result.path}{same}."
     )
     for skipped in result.skipped:
-        echo(f"Not written: {skipped}", fg="yellow")
+        echo(f"Left out: {skipped}", fg="yellow")
 
 
 @explaining_os_errors()

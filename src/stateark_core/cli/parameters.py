@@ -88,7 +88,7 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise StateArkError(
             f'This needs the "{extra}" extra ({error.name} is missing). '
-            f'In a clone of StateArk, run: pip install ".[{extra}]"'
+            f'In a clone of StateArk, run: pip install ".[{extra}]" (or pipx install --force ".[all]")'
         ) from error
     finally:
         gc.freeze()

@@ -5,6 +5,7 @@ import sys
 import attrs
 import click
 
+from stateark_core import NotFoundError
 from stateark_core.cli.output import echo, echo_json, progress_bar
 from stateark_core.cli.parameters import json_option, open_store, project_argument
 from stateark_core.model.text import count
@@ -22,8 +23,11 @@ def verify(project: str | None, repair: bool, as_json: bool) -> None:
       stateark verify
       stateark verify shop --repair
     """
+    store = open_store()
+    if not store.root.is_dir():
+        raise NotFoundError(f"There is no store at {store.root}. The first savepoint creates it.")
     with progress_bar("Verifying") as progress:
-        result = open_store().verify(project, repair=repair, progress=progress)
+        result = store.verify(project, repair=repair, progress=progress)
     if as_json:
         echo_json({"ok": result.ok, **attrs.asdict(result, recurse=False)})
     else:

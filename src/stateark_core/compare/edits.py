@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stateark_core.model.artifacts import Edit
-from stateark_core.model.text import listing, quote, scrub
+from stateark_core.model.text import clip, listing, quote, scrub
 
 _LINE_CHARS = 200
 _MOST_PLACES = 5
@@ -55,5 +55,9 @@ def _nearest_lines(text: str, old: str) -> str:
     # The line that the file lacks is the one to correct.
     probe = next((line for line in wanted if line not in present), wanted[0])
     nearest = process.extract(probe, lines, scorer=fuzz.ratio, limit=3, score_cutoff=30)
-    shown = [f"{place + 1}: {line}" for line, score, place in nearest if score >= nearest[0][1] - 15]
+    shown = [
+        f"{place + 1}: {clip(line, _LINE_CHARS - 1)}"
+        for line, score, place in nearest
+        if score >= nearest[0][1] - 15
+    ]
     return "Nearest lines:\n" + "\n".join(shown) if shown else f"No line is near {quote(probe, 60)}."

@@ -54,6 +54,12 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> LineDiff:
     return LineDiff(hunks, exact)
 
 
+def line_distance(old: str, new: str) -> int:
+    """How many lines must be removed and added to get from one text to the other."""
+    hunks = diff_lines(old.splitlines(), new.splitlines()).hunks
+    return sum(hunk.old_end - hunk.old_start + hunk.new_end - hunk.new_start for hunk in hunks)
+
+
 def _common(left: list[int], right: list[int]) -> _Pairs:
     if left == right:
         return [(place, place) for place in range(len(left))]

@@ -84,16 +84,17 @@ def _merge_file(
     if was is None and ours and theirs and ours.pending != theirs.pending:
         return theirs if ours.pending else ours
 
-    reason = _reason(was, ours, theirs)
+    conflict = Conflict(name, _reason(was, ours, theirs))
     if was and ours and theirs and not (was.pending or ours.pending or theirs.pending):
         base_text, our_text, their_text = map(read_text, (was, ours, theirs))
         if base_text is not None and our_text is not None and their_text is not None:
             merged = merge_text(base_text, our_text, their_text, (resolution and resolution.take) or "ours")
             if not merged.conflicts or (resolution and resolution.take):
                 return _Rewritten(_with_details(ours, was, theirs) or ours, merged.text.encode())
-            reason = f"both sides changed line {listing(map(str, merged.conflicts), 5)}"
+            lines, first = listing((str(clash.line) for clash in merged.conflicts), 5), merged.conflicts[0]
+            conflict = Conflict(name, f"both sides changed line {lines}", first.ours, first.theirs)
     if resolution is None:
-        return Conflict(name, reason)
+        return conflict
     if resolution.content is None:
         return ours if resolution.take == "ours" else theirs
     content = resolution.content

@@ -35,14 +35,31 @@ def merge_states(base: Snapshot, older: Snapshot, newer: Snapshot) -> tuple[Stat
     state = State(**fields, unknown_keys={**older.state.unknown_keys, **newer.state.unknown_keys})
 
     current = {item_key(item) for item in all_items(state)} | {(f, text_key(fields[f])) for f in TEXT_FIELDS}
-    doubtful = [*merge_items(base.unconfirmed, older.unconfirmed, newer.unconfirmed), *displaced]
+    doubtful = [
+        *merge_items(base.unconfirmed, _still_news(older, newer, base), _still_news(newer, older, base)),
+        *displaced,
+    ]
     return state, tuple({item_key(item): item for item in doubtful if item_key(item) not in current}.values())
+
+
+def _still_news(side: Snapshot, other: Snapshot, base: Snapshot) -> tuple[Unconfirmed, ...]:
+    """A displaced text is no longer worth showing once its own author has replaced it."""
+    replaced = {
+        (field, getattr(base.state, field))
+        for field in TEXT_FIELDS
+        if getattr(other.state, field) != getattr(base.state, field)
+    }
+    return tuple(
+        item
+        for item in side.unconfirmed
+        if item.origin != "other_chat" or (item.field, item.text) not in replaced
+    )
 
 
 def merge_items(base: Sequence[AnyItem], older: Sequence[AnyItem], newer: Sequence[AnyItem]) -> list[AnyItem]:
     """Both sides' additions and removals. An item that one side changed outlives the other's removal."""
-    if older == base or newer == base:
-        return list(newer if older == base else older)
+    if list(base) in (list(older), list(newer)):
+        return list(newer if list(older) == list(base) else older)
     was, old, new = ({item_key(item): item for item in side} for side in (base, older, newer))
     merged = []
     for key in old | new:

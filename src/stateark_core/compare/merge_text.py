@@ -16,11 +16,17 @@ class _Change(NamedTuple):
     side: Side
 
 
-class MergedText(NamedTuple):
-    """`conflicts` holds the base's line number for each place where both sides differ."""
+class Clash(NamedTuple):
+    """What each side made of the base's text from `line` on."""
 
+    line: int
+    ours: str
+    theirs: str
+
+
+class MergedText(NamedTuple):
     text: str
-    conflicts: list[int]
+    conflicts: list[Clash]
 
 
 def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> MergedText:
@@ -39,7 +45,11 @@ def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> Merg
         start, end = group[0].start, max(change.end for change in group)
         lines = _agreed(base_lines, group, start, end)
         if lines is None:
-            conflicts.append(start + 1)
+            sides = (
+                _applied(base_lines, group, "ours", start, end),
+                _applied(base_lines, group, "theirs", start, end),
+            )
+            conflicts.append(Clash(start + 1, *map("".join, sides)))
             lines = _favoured(base_lines, group, favour, start, end)
         merged += [*base_lines[position:start], *lines]
         position = end

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import unicodedata
 
 from attrs import field, frozen
 
@@ -13,12 +12,15 @@ from stateark_core.disk.versions import VersionReader
 from stateark_core.errors import NotFoundError
 from stateark_core.model.file_names import is_contained
 from stateark_core.model.project_names import LooseName, is_typo, name_key, near_matches, slugs_for
-from stateark_core.model.text import listing, quote
+from stateark_core.model.text import listing, normalized, quote
+
+TRASH = "trash"
 
 
 @frozen
 class _Known:
     name: str
+    key: str
     former_keys: tuple[str, ...]
     loose: LooseName
 
@@ -71,7 +73,7 @@ class Catalog:
         if key in survey.slugs_by_key and not self._is_named(survey.slugs_by_key[key], key):
             self.forget()
             survey = self._survey()
-        spellings = (name, unicodedata.normalize("NFD", name))
+        spellings = (name, normalized("NFD", name))
         found = survey.slugs_by_key.get(key) or next((s for s in spellings if s in survey.projects), None)
         return self.folder(found) if found and self.folder(found).name() else None
 
@@ -101,7 +103,7 @@ class Catalog:
             for slug, known in projects.items()
             if len(known.loose.letters) >= 4
             and known.loose.letters in loose.letters
-            and set(known.loose.numbers) <= set(loose.numbers)
+            and known.loose.numbers <= loose.numbers
         ]
         return [projects[slug].name for slug in dict.fromkeys(self._near(name) + shorter) if slug in projects]
 
@@ -132,6 +134,9 @@ class Catalog:
         return renamed or near_matches(name, [(slug, known.loose) for slug, known in projects.items()])
 
     def _not_found(self, name: str) -> NotFoundError:
+        trashed = {entry.partition("-")[2] for entry in self._disk.names_in(os.path.join(self._root, TRASH))}
+        if next(slugs_for(name)) in trashed:
+            return NotFoundError(f"{quote(name)} is in the trash. `stateark untrash` brings it back.")
         projects, loose = self._survey().projects, LooseName.of(name)
         near = self.similar_names(name) or [p.name for p in projects.values() if is_typo(loose, p.loose)]
         hint = f" Did you mean {listing(map(quote, near), 3)}?" if near else ""
@@ -149,9 +154,11 @@ class Catalog:
                 projects[slug] = last.projects[slug]
             elif (index := self.folder(slug).index()).versions:
                 former_keys = tuple(map(name_key, index.former_names))
-                projects[slug] = _Known(index.name, former_keys, LooseName.of(index.name))
+                projects[slug] = _Known(
+                    index.name, name_key(index.name), former_keys, LooseName.of(index.name)
+                )
             else:
                 empty.append(slug)
-        slugs_by_key = {name_key(known.name): slug for slug, known in reversed(projects.items())}
+        slugs_by_key = {known.key: slug for slug, known in reversed(projects.items())}
         self._last_survey = _Survey(slugs, projects, slugs_by_key, tuple(empty))
         return self._last_survey

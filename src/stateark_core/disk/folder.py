@@ -146,10 +146,10 @@ class ProjectFolder:
         missing = sorted(remembered_labels(stored).difference(labels), key=numbers)
         versions = self._describe_all(labels, stored.versions)
         names = _decode_names(names_data)
-        name, description = stored.name, stored.description
+        name, description = stored.name.strip(), stored.description
         stale = not name or [info.version for info in stored.versions] != labels
         if stale and (newest := self._newest_meta(labels)):
-            name, description = name or newest.project_name, newest.project_description or description
+            name, description = name or newest.project_name.strip(), newest.project_description or description
         return Index(
             name=names.name if names else name or self.slug,
             slug=self.slug,
@@ -197,6 +197,7 @@ def _identity(path: str) -> tuple[int, int, int] | None:
 
 def _decode_names(data: bytes | None) -> Names | None:
     try:
-        return codec.structure(codec.parse(data), Names) if data else None
+        names = codec.structure(codec.parse(data), Names) if data else None
     except codec.MalformedError:
         return None
+    return names if names and names.name.strip() else None

@@ -90,7 +90,11 @@ class Corpus:
     def _take_in(self, savepoint: Savepoint) -> None:
         label = savepoint.version
         for retired in savepoint.retired:
-            self.add(Item(retired.field, retired.item, retired.reason), label, "retired")
+            self.add(
+                Item(retired.field, retired.item, retired.reason and f"retired in {label}: {retired.reason}"),
+                label,
+                "retired",
+            )
         for note in savepoint.journal:
             self.add(as_unconfirmed(note), label, "journal")
         for doubt in savepoint.unconfirmed:

@@ -1,13 +1,12 @@
 """File names that are safe, and distinct, on Windows, macOS and Linux alike."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 
 from blake3 import blake3
 
 from stateark_core.model.artifacts import FileEntry
-from stateark_core.model.text import byte_length, head_bytes, scrub
+from stateark_core.model.text import byte_length, head_bytes, normalized, scrub
 
 _ILLEGAL = '[<>:"|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]'
 _RESERVED = r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)"
@@ -29,7 +28,7 @@ def is_contained(path: str) -> bool:
 
 def plain_name(name: str) -> str:
     """The name with differences of spelling removed: `\\`, `./`, doubled slashes and Unicode form."""
-    name = unicodedata.normalize("NFC", scrub(name)).strip().replace("\\", "/")
+    name = normalized("NFC", scrub(name)).strip().replace("\\", "/")
     parts = "/".join(part for part in name.split("/") if part not in ("", "."))
     return "/" + parts if name.startswith("/") else parts
 
@@ -67,7 +66,7 @@ def _split_ending(part: str) -> tuple[str, str]:
 
 def _twin_key(path: str) -> str:
     # Windows compares upper case and macOS folded case; this equates what either does.
-    return path.lower() if path.isascii() else unicodedata.normalize("NFD", path).upper().casefold()
+    return path.lower() if path.isascii() else normalized("NFD", path).upper().casefold()
 
 
 class NameSpace:

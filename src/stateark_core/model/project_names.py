@@ -11,7 +11,7 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.model.file_names import is_reserved
 from stateark_core.model.limits import MAX_PROJECT_NAME_CHARS
 from stateark_core.model.strict import optional_line
-from stateark_core.model.text import fold, head_bytes
+from stateark_core.model.text import fold, head_bytes, normalized
 
 # Leaves room for a suffix, a version and a file name within a Windows path.
 _MAX_SLUG_BYTES = 90
@@ -35,7 +35,7 @@ def _words(text: str) -> list[str]:
 
 def slugs_for(name: str) -> Iterator[str]:
     """The folder names that a project may take, best first."""
-    slug = "-".join(_words(unicodedata.normalize("NFKC", name).lower()))
+    slug = "-".join(_words(normalized("NFKC", name).lower()))
     slug = head_bytes(slug, _MAX_SLUG_BYTES).rstrip("-") or "project"
     if is_reserved(slug):
         slug += "-project"
@@ -48,12 +48,12 @@ class LooseName:
     """A name without its spacing and punctuation, ready for comparing."""
 
     letters: str
-    numbers: tuple[str, ...]
+    numbers: frozenset[str]
 
     @classmethod
     def of(cls, name: str) -> "LooseName":
         key = name_key(name)
-        return cls("".join(_words(key)) or key, tuple(re.findall(r"\d+", key)))
+        return cls("".join(_words(key)) or key, frozenset(re.findall(r"\d+", key)))
 
 
 def near_matches(wanted: str, names: Iterable[tuple[str, LooseName]]) -> list[str]:
@@ -62,7 +62,7 @@ def near_matches(wanted: str, names: Iterable[tuple[str, LooseName]]) -> list[st
     A different number is never a typo: Report 2025 is not Report 2024.
     """
     loose = LooseName.of(wanted)
-    fitting = [(slug, name) for slug, name in names if set(loose.numbers) <= set(name.numbers)]
+    fitting = [(slug, name) for slug, name in names if loose.numbers <= name.numbers]
     found = [slug for slug, name in fitting if name.letters == loose.letters]
     if not found and len(loose.letters) >= 2:
         found = [slug for slug, name in fitting if loose.letters in name.letters]

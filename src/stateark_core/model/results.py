@@ -19,10 +19,12 @@ Progress = Callable[[int, int, str], None]
 
 @frozen
 class Conflict:
-    """A file that two sides changed in ways that cannot both hold."""
+    """A file that two sides changed in ways that cannot both hold, with the first lines that clash, if any."""
 
     name: str
     reason: str
+    ours: str | None = None
+    theirs: str | None = None
 
 
 @frozen

@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Literal
 
+_LONG_RUN_OF_MARKS = r"((?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){32})"
 # A folder's name may hold spaces, as long as a separator follows.
 _ABSOLUTE_PATH = r"""(?x)
     (?<![^\s'"(=`]) (?:file://|[A-Za-z]:)? [\\/]+ (?=\S)
@@ -25,9 +27,16 @@ def scrub(text: str) -> str:
     return text
 
 
+def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """`unicodedata.normalize`, which alone would take quadratic time on a long run of combining marks."""
+    if len(text) <= 256 or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in re.split(_LONG_RUN_OF_MARKS, text))
+
+
 def fold(text: str) -> str:
     """The form in which case, width and Unicode composition make no difference."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+    return text.lower() if text.isascii() else normalized("NFKC", text).casefold()
 
 
 def one_line(text: str) -> str:

@@ -1,11 +1,10 @@
 """Version labels and branch names."""
 
 import re
-import unicodedata
 
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.strict import optional_line, require
-from stateark_core.model.text import fold, quote
+from stateark_core.model.text import fold, normalized, quote
 
 MAIN = "main"
 LATEST = "latest"
@@ -49,4 +48,4 @@ def parse_branch(text: str | None) -> str | None:
         return None
     if is_label(fold(name)) or fold(name) == LATEST:
         raise InvalidInputError(f"{quote(name)} reads as a version. Give the branch another name.")
-    return MAIN if fold(name) == MAIN else unicodedata.normalize("NFC", name)
+    return MAIN if fold(name) == MAIN else normalized("NFC", name)

@@ -10,12 +10,14 @@ from blake3 import blake3
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.compare.wording import near_duplicates
 from stateark_core.disk.carry import Placed
+from stateark_core.disk.folder import PURGED_FILE
 from stateark_core.disk.staging import Staging
+from stateark_core.errors import DamagedError
 from stateark_core.model import codec, records
 from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import GUARDED_LISTS, State, list_items
+from stateark_core.model.state import GUARDED_LISTS, TEXT_FIELDS, State, all_items, list_items
 from stateark_core.model.text import quote, scrub, timestamp
 from stateark_core.model.versions import MAIN, next_label
 from stateark_core.operations.head import Head
@@ -95,7 +97,27 @@ def commit(writer: Writer, draft: Draft) -> Savepoint:
 def run_checks(writer: Writer, candidate: Candidate) -> list[Finding]:
     plugins = writer.context.plugins
     findings, failures = plugins.call("stateark_check_savepoint", Finding, candidate=candidate)
-    return [*findings, *failures, *plugins.load_failures()]
+    return [*_purged_again(writer, candidate), *findings, *failures, *plugins.load_failures()]
+
+
+def _purged_again(writer: Writer, candidate: Candidate) -> Iterable[Finding]:
+    """A chat that was open during a purge still has the content, and may send it again."""
+    if PURGED_FILE not in writer.index.other_names:
+        return
+    try:
+        purged = writer.folder.purged()
+    except DamagedError:
+        return
+    advice = "holds what the user purged. Leave it out, and tell them to run `stateark purge` again."
+    for entry in candidate.changed_files:
+        blocks = candidate.text_blocks(entry.name) if purged.texts else ()
+        if purged.has_file(entry.name, entry.sha256 or "") or any(
+            any(purged.texts_in(b.encode())) for _, b in blocks
+        ):
+            yield Finding("secret_detected", f"{entry.name} {advice}", entry.name, lasting=True)
+    texts = [*(getattr(candidate.state, name) for name in TEXT_FIELDS), *map(str, all_items(candidate.state))]
+    if any(purged.texts_in("\n".join(texts).encode())):
+        yield Finding("secret_detected", f"The state {advice}")
 
 
 def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -24,7 +24,8 @@ _LOSS_WARNINGS = ("truncation_marker",)
 
 def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file: str | None) -> Diff:
     index = folder.index()
-    new = open_version(folder, index, to_version).savepoint
+    head = open_version(folder, index, to_version)
+    new = head.savepoint
     from_version = from_version or next(iter(index.versions[new.version].parent_versions), None)
     old = open_version(folder, index, from_version).savepoint if from_version else Savepoint()
     retired = _retired_between(folder, index, old.version, new.version)
@@ -51,7 +52,11 @@ def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file:
         to_version=new.version,
         from_created_at=old.created_at or None,
         to_created_at=new.created_at,
-        attention=(*possible_losses(before, after, files, retired), *marked),
+        attention=(
+            *(notice.message for notice in head.notices),
+            *possible_losses(before, after, files, retired),
+            *marked,
+        ),
         texts={f: text_change(getattr(before.state, f), getattr(after.state, f)) for f in TEXT_FIELDS},
         lists={f: list_change(list_items(before.state, f), list_items(after.state, f)) for f in LIST_FIELDS},
         files=files,

@@ -24,7 +24,8 @@ def export_files(
 ) -> Export:
     head = open_version(folder, folder.index(), version)
     base = outside_the_store(context, destination)
-    to_write, unchanged, skipped, differing = [], [], [], []
+    to_write, unchanged, differing = [], [], []
+    skipped = [notice.message for notice in head.notices]
     for entry in head.savepoint.files:
         target = Path(os.path.realpath(base / entry.name))
         if reason := _reason_to_skip(context, entry, target, base):

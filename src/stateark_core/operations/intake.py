@@ -77,6 +77,10 @@ class Intake:
         transfer = declared if declared in given else next(iter(given), declared)
         if transfer is None and artifact.text_content is not None:
             transfer = "text"
+        if not arrival.name and artifact.path and (transfer != "path" or len(given) > 1):
+            # Beside content, a path can only be meant as the name.
+            arrival = evolve(arrival, name=given.pop("path"))
+            transfer = transfer if transfer != "path" else next(iter(given))
         if unused := {_CONTENT_FIELDS[how]: value for how, value in given.items() if how != transfer}:
             arrival = evolve(arrival, problem=f"{' and '.join(unused)} went unused", unused=unused)
         if transfer == "path" and artifact.path:
@@ -159,6 +163,13 @@ class Intake:
             else:
                 wanted.append(found)
                 require_file_count(len(self.arrivals) + len(wanted))
+        self.skipped += [
+            f"{name} (not in the folder, so carried forward; delete it if it is gone)"
+            for name, entry in self._existing.items()
+            if name.startswith(prefix)
+            and not entry.pending
+            and not os.path.lexists(path / name.removeprefix(prefix))
+        ]
         self.arrivals += [
             self._with_file(Arrival(name=prefix + each.relative), str(each.path)) for each in wanted
         ]

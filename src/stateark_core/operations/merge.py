@@ -3,8 +3,11 @@
 import functools
 from collections.abc import Mapping, Sequence
 
+from attrs import evolve
+
 from stateark_core.compare.merge import Merged, merge_snapshots
 from stateark_core.errors import ConflictError, InvalidInputError
+from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.file_names import plain_name
 from stateark_core.model.results import Resolution, SaveResult
 from stateark_core.model.savepoint import Snapshot
@@ -79,13 +82,18 @@ def merge_sides(
     resolutions: Mapping[str, Resolution],
     *,
     theirs_is_newer: bool,
+    seen: Mapping[str, FileEntry] | None = None,
 ) -> Merged:
-    """Merge `theirs`, which is `their_line` or builds on it. New content is ready for the commit."""
+    """Merge `theirs`, which is `their_line` or builds on it. New content is ready for the commit.
+
+    `seen` holds files of ours that their side started from, in place of the common ancestor's.
+    """
     label = writer.index.merge_base(ours.savepoint.version, their_line.savepoint.version)
     base = version_head(writer.folder, writer.index, label) if label else None
     likely = [*ours.likely, *their_line.likely, *(base.likely if base else [])]
+    ancestor = base.snapshot if base else Snapshot()
     merged = merge_snapshots(
-        base.snapshot if base else Snapshot(),
+        evolve(ancestor, files={**ancestor.files, **(seen or {})}),
         ours.snapshot,
         theirs,
         functools.partial(writer.read_text, likely=likely),

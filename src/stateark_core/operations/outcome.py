@@ -8,6 +8,7 @@ from stateark_core.checks.secrets import mask_secrets
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.results import Conflict, SaveResult
 from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.state import Unconfirmed
 from stateark_core.operations.head import Head
 from stateark_core.operations.inbox import waiting_in_inbox
 from stateark_core.operations.writing import Writer
@@ -26,6 +27,8 @@ class Outcome:
     # The chat's own side, when `savepoint` merges it with another's.
     own: Savepoint | None = None
     merged_in: Sequence[str] = ()
+    # Unconfirmed items that the chat was told of in an earlier merge.
+    known_doubts: Sequence[Unconfirmed] = ()
     conflicts: Sequence[Conflict] = ()
     renamed: Sequence[FileEntry] = ()
     skipped: Sequence[str] = ()
@@ -48,6 +51,7 @@ def save_result(writer: Writer, outcome: Outcome) -> SaveResult:
         verb=outcome.verb,
         own=outcome.own or savepoint,
         before=before.snapshot if before else Snapshot(),
+        known_doubts=outcome.known_doubts,
         known_warnings=set(before.savepoint.warnings) if before else (),
         in_inbox=waiting_in_inbox(writer.context, savepoint),
         budget=writer.context.settings.reply_max_bytes - _TRANSPORT_BYTES,

@@ -101,11 +101,13 @@ def make_plan(
         notes=notes,
         unreflected=items.unreflected,
         taken=[note for note in notes if note.id not in waiting],
-        findings=files.findings,
+        findings=[*items.findings, *files.findings],
         unused_input=files.unused_input,
         retry=Changes(
             add=items.added,
-            retire=changes.retire,
+            # By id where it matched, so that the same text in another chat's other list is spared.
+            retire={Item(each.field, each.item).id: each.reason for each in items.retired}
+            | {item: changes.retire[item] for item in items.unmatched_retirements},
             arrivals=[arrival for arrival, _ in files.unapplied_edits],
             delete=[name for name, _ in files.unapplied_deletions],
         ),

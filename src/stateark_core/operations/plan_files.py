@@ -48,6 +48,9 @@ class FilePlan:
         for arrival in sorted(arrivals, key=lambda each: safe_name(each.name) != plain_name(each.name)):
             if arrival.edits:
                 self._edit(arrival)
+            elif not (arrival.blob or plain_name(arrival.name)):
+                self.findings.append(Finding("input_problem", "An artifact had neither a name nor content."))
+                self.unused_input += [dict(arrival.unused)] if arrival.unused else []
             else:
                 self._put(arrival)
         require_file_count(len(self.files))
@@ -59,13 +62,12 @@ class FilePlan:
                 self.files.pop(entry.name, None)
                 continue
             folder = plain_name(name) + "/"
-            inside = (
-                [known for known in self._parent if known.startswith(folder)] if name.endswith("/") else []
-            )
-            for known in inside:
+            inside = [known for known in self._parent if known.startswith(folder)]
+            for known in inside if name.endswith("/") else ():
                 self.files.pop(known, None)
-            if not inside:
-                message = f"{quote(name)} was not deleted: there is no such file.{_similar(finder, name)}"
+            if not (inside and name.endswith("/")):
+                hint = f" For the folder, write {folder}" if inside else _similar(finder, name)
+                message = f"{quote(name)} was not deleted: there is no such file.{hint}"
                 self.unapplied_deletions.append((name, Finding("input_problem", message)))
 
     def _put(self, arrival: Arrival) -> None:

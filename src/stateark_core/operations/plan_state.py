@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from stateark_core.checks.placeholders import is_placeholder
 from stateark_core.checks.secrets import mask_secrets
-from stateark_core.compare.wording import Statements
+from stateark_core.compare.judge import Judge
 from stateark_core.model.journal import JournalEntry, as_unconfirmed
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import (
@@ -31,6 +32,7 @@ from stateark_core.model.text import clip, fold, quote
 
 # An id, alone or in front of the text, as Resume shows it.
 _WITH_ID = r"(?s)\s*(?:\[([0-9a-f]{6})\](.*)|([0-9a-f]{6})\s*)"
+_SURELY_AN_ID = r"\s*(\[[0-9a-f]{6}\]|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{6})\s*"
 _SHOWN_ORIGIN = r"\s*(\([\w' ]{4,40}\))?"
 
 
@@ -53,6 +55,7 @@ class StatePlan:
         self._unknown_keys = dict(parent.state.unknown_keys)
         self.retired: list[Retired] = []
         self.unmatched_retirements: dict[str, Finding] = {}
+        self.findings: list[Finding] = []
         self.added: list[Item] = []
         self.dropped: list[Item] = []
         self.unreflected: list[JournalEntry] = []
@@ -60,17 +63,41 @@ class StatePlan:
     def replace(self, state: State) -> None:
         self._unknown_keys |= state.unknown_keys
         for field in filter(functools.partial(is_given, state), TEXT_FIELDS):
-            old, self._texts[field] = self._texts[field], getattr(state, field)
-            if old.strip() and not self._texts[field].strip():
-                self._vanished[field, text_key(old)] = Item(field, old)
+            self._replace_text(field, getattr(state, field))
         for field in filter(functools.partial(is_given, state), LIST_FIELDS):
-            old_items, self._lists[field] = self._list(field), {}
-            for item in self._resolved(list_items(state, field)):
-                key = item_key(item)
-                self._insert(
-                    old_items[key] if key in old_items and not item.reason else item, key in old_items
-                )
-            self._vanished |= {key: item for key, item in old_items.items() if key not in self._lists[field]}
+            self._replace_list(field, list_items(state, field))
+
+    def _replace_text(self, field: str, text: str) -> None:
+        old = self._texts[field]
+        if old.strip() and old != text and is_placeholder(text):
+            self._report(
+                f"{field} was only {quote(text)}, so it keeps its text. Omit a field that is unchanged."
+            )
+            return
+        if re.fullmatch(_WITH_ID, text) and self._by_id(text, others_too=True):
+            text = next(self._resolved([Item(field, text)])).text
+        self._texts[field] = text
+        if old.strip() and not text.strip():
+            self._vanished[field, text_key(old)] = Item(field, old)
+
+    def _replace_list(self, field: str, items: Sequence[Item]) -> None:
+        old_items = self._list(field)
+        real = [
+            item
+            for item in items
+            if not old_items or item_key(item) in old_items or not is_placeholder(item.text)
+        ]
+        if len(real) < len(items):
+            self._report(
+                f"{field} had a placeholder for its earlier items, so they were kept. Use add for new ones."
+            )
+            self.add(real)
+            return
+        self._lists[field] = {}
+        for item in self._resolved(items):
+            key = item_key(item)
+            self._insert(old_items[key] if key in old_items and not item.reason else item, key in old_items)
+        self._vanished |= {key: item for key, item in old_items.items() if key not in self._lists[field]}
 
     def retire(self, reasons: Mapping[str, str]) -> None:
         for wanted, reason in reasons.items():
@@ -78,6 +105,8 @@ class StatePlan:
             if len({text_key(item.text) for item in items}) != 1:
                 self.unmatched_retirements[wanted] = self._no_match(wanted, ambiguous=bool(items))
                 continue
+            # Rejecting an approach and retiring the decision for it go together, under the same text.
+            items = [item for item in items if item.field != REJECTED] or items
             for key, item in {item_key(item): item for item in items}.items():
                 if key not in self._settled:
                     self._remove(key)
@@ -97,7 +126,9 @@ class StatePlan:
         fields |= lists | self._texts
         state = State(**fields, unknown_keys=self._unknown_keys)
 
-        new = _Judge([item for item in self._arrived if item_key(item) in self._lists[item.field]])
+        new = Judge(
+            [item for item in self._arrived if item_key(item) in self._lists[item.field]], (), self.retired
+        )
         now_texts = (
             {(field, text_key(text)) for field, text in self._texts.items()} if self._doubts else set()
         )
@@ -108,14 +139,27 @@ class StatePlan:
             if item.field in GUARDED_LISTS + TEXT_FIELDS and not new.restates(item):
                 self.dropped.append(item)
                 doubts[key] = Unconfirmed(item.field, item.text, item.reason)
-        whole = _Judge(list(all_items(state)), self._texts.values()) if self._notes else new
+        whole = Judge(list(all_items(state)), self._texts.values(), self.retired) if self._notes else new
         for note, item in self._notes:
             if item_key(item) in self._settled or whole.covers(item) or _names_a_file(note, file_names):
                 continue
             self.unreflected.append(note)
             if not keep_notes:
                 doubts[item_key(item)] = with_both_reasons(doubts.get(item_key(item), item), item)
+        self._report_revivals(state)
         return state, tuple(doubts.values())
+
+    def _report_revivals(self, state: State) -> None:
+        decided = [item for item in self._arrived if item.field == "decisions"]
+        rejected = {text_key(each.approach) for each in state.rejected_approaches} if decided else set()
+        for item in decided:
+            if text_key(item.text) in rejected:
+                self._report(
+                    f"{quote(item.text)} is now both a decision and a rejected approach. Retire one by id."
+                )
+
+    def _report(self, message: str) -> None:
+        self.findings.append(Finding("input_problem", mask_secrets(message)))
 
     def _list(self, field: str) -> dict[ItemKey, Item]:
         if field not in self._lists:
@@ -146,6 +190,10 @@ class StatePlan:
             known = self._by_id(item.text, others_too=True)
             if len({item_key(each) for each in known}) == 1:
                 yield self._in_place_of(known[0], item)
+            elif not known and re.fullmatch(_SURELY_AN_ID, item.text):
+                self._report(
+                    f"No item has the id {item.text.strip()}, so it was not added. Send the item's text."
+                )
             elif item.text.strip():
                 yield item
             elif item.reason.strip():
@@ -200,43 +248,6 @@ class StatePlan:
                 nearest = self._known[near[2]]
                 hint += f" The nearest is [{nearest.id}] {quote(mask_secrets(nearest.text))}."
         return Finding("input_problem", f"{quote(mask_secrets(wanted))} was not retired. {hint}")
-
-
-class _Judge:
-    """Whether some items, and some running text, account for another item."""
-
-    def __init__(self, items: Sequence[Item], texts: Iterable[str] = ()) -> None:
-        rejected = [item for item in items if item.field == REJECTED]
-        lines = [line for text in texts for line in text.splitlines()]
-        self._has_any = bool(items or lines)
-        self._keys = set(map(item_key, items))
-        self._rejected = Statements(
-            text for item in rejected for text in {item.text, f"{item.text}: {item.reason}"}
-        )
-        # An open question about something does not state it.
-        self._stated = Statements(
-            [*(i.text for i in items if i.field not in (REJECTED, "open_questions")), *lines]
-        )
-        self._guarded = Statements(
-            [i.text for i in items if i.field in GUARDED_LISTS and i.field != REJECTED]
-        )
-        self._asked = Statements([item.text for item in items if item.field == "open_questions"])
-
-    def restates(self, item: Item) -> bool:
-        return self._has_any and (self._rejected if item.field == REJECTED else self._guarded).restates(
-            item.text
-        )
-
-    def covers(self, item: Unconfirmed) -> bool:
-        if not self._has_any or item_key(item) in self._keys:
-            return self._has_any
-        if item.origin != "journal":
-            return self.restates(item)
-        return (
-            self._stated.reflects(item.text)
-            or (item.field == REJECTED and self._rejected.reflects(item.text, rejected=True))
-            or (item.field not in GUARDED_LISTS and self._asked.reflects(item.text))
-        )
 
 
 def _names_a_file(note: JournalEntry, file_names: Collection[str]) -> bool:

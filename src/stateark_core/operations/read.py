@@ -1,5 +1,6 @@
 """Reading a version or one of its files."""
 
+import itertools
 from pathlib import Path
 
 from stateark_core.disk.contents import read_verified
@@ -13,6 +14,8 @@ from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.text import fold, listing, quote
 from stateark_core.model.versions import LATEST, is_version, parse_version
 from stateark_core.operations.head import Head, branch_head, version_head
+
+_VERSIONS_LOOKED_BACK = 50
 
 
 def resolve_version(index: Index, version: str) -> str:
@@ -45,7 +48,11 @@ def read_file(folder: ProjectFolder, name: str, version: str) -> FileContent:
 
 
 def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
-    entry, notices = find_file(head.savepoint, name)
+    try:
+        entry, notices = find_file(head.savepoint, name)
+    except NotFoundError as error:
+        raise NotFoundError(f"{_holder_hint(folder, name)}{error}") from None
+    notices += [notice.message for notice in head.notices]
     label = head.savepoint.version
     if entry.pending:
         return FileContent(entry=entry, version=label, notice=" ".join(notices) or None)
@@ -57,6 +64,14 @@ def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
     return FileContent(
         entry=entry, version=label, data=data, path=Path(copy.path), notice=" ".join(notices) or None
     )
+
+
+def _holder_hint(folder: ProjectFolder, name: str) -> str:
+    """A file may have been deleted since, or be on another branch."""
+    for label in itertools.islice(reversed(folder.index().versions), _VERSIONS_LOOKED_BACK):
+        if FileFinder(Snapshot.of(folder.read(label).savepoint).files).exact(name):
+            return f"Ask for version {label}, which has it. "
+    return ""
 
 
 def find_file(savepoint: Savepoint, name: str) -> tuple[FileEntry, list[str]]:

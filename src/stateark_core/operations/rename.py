@@ -5,14 +5,13 @@ import os
 
 from attrs import evolve
 
+from stateark_core.disk.catalog import TRASH
 from stateark_core.disk.folder import Names, ProjectFolder
 from stateark_core.errors import InvalidInputError, NotFoundError
 from stateark_core.model.project_names import name_key
 from stateark_core.model.text import listing, quote, time_for_a_name
 from stateark_core.operations.context import Context
 from stateark_core.operations.writing import CREATION_LOCK, writing
-
-_TRASH = "trash"
 
 
 def rename(context: Context, name: str, new_name: str) -> None:
@@ -33,7 +32,7 @@ def rename(context: Context, name: str, new_name: str) -> None:
 
 def trash(context: Context, name: str) -> None:
     with context.locks.hold(CREATION_LOCK), writing(context, name) as writer:
-        entry = f"{_TRASH}/{time_for_a_name()}-{writer.folder.slug}"
+        entry = f"{TRASH}/{time_for_a_name()}-{writer.folder.slug}"
         # In the trash, the index is what remembers the name.
         writer.folder.write_index(writer.index)
         _move(context, writer.folder.path, os.path.join(context.root, entry), writer.folder.slug, entry)
@@ -41,7 +40,7 @@ def trash(context: Context, name: str) -> None:
 
 def trashed(context: Context) -> list[tuple[str, ProjectFolder]]:
     """The projects in the trash with their names, most recently trashed first."""
-    trash_path = os.path.join(context.root, _TRASH)
+    trash_path = os.path.join(context.root, TRASH)
     entries = sorted(context.disk.names_in(trash_path), reverse=True)
     folders = [context.catalog.folder_at(os.path.join(trash_path, entry)) for entry in entries]
     return [(folder.index().name, folder) for folder in folders if folder.index().versions]
@@ -65,7 +64,7 @@ def untrash(context: Context, name: str) -> str:
             )
         target = context.catalog.free_folder(real_name, wished_slug=folder.slug.partition("-")[2])
         with context.locks.hold(target.slug):
-            _move(context, folder.path, target.path, f"{_TRASH}/{folder.slug}", target.slug)
+            _move(context, folder.path, target.path, f"{TRASH}/{folder.slug}", target.slug)
             target.write_index(evolve(target.index(), name=real_name))
         return real_name
 

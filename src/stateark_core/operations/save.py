@@ -4,16 +4,18 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve, field, frozen
 
+from stateark_core.disk.files import walk_files
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, InputProblem
+from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, State, all_items, is_given
-from stateark_core.model.text import listing, quote
+from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
 from stateark_core.operations.commit import UNUSED_INPUT, Draft, Labels, commit
 from stateark_core.operations.context import Context
-from stateark_core.operations.head import branch_head, version_head
+from stateark_core.operations.head import Head, branch_head, version_head
 from stateark_core.operations.intake import Intake, require_file_count
 from stateark_core.operations.outcome import Outcome, save_result
 from stateark_core.operations.parallel import save_beside
@@ -83,7 +85,10 @@ def _save(writer: Writer, request: SaveRequest) -> Outcome:
         delete=request.delete,
     )
     remarks = Remarks(
-        [*map(_input_problem, problems), *([] if head else _similar_projects(writer))],
+        [
+            *map(_input_problem, problems),
+            *(_overwritten_attachments(base, changes) if base else _perhaps_not_new(writer, request.base)),
+        ],
         [
             {"field": problem.field, "value": problem.value}
             for problem in problems
@@ -113,7 +118,7 @@ def _destination(
     """The branch and the base. A wrong one costs a warning, not the savepoint."""
     index, base, branch = writer.index, None, None
     try:
-        if request.base and (label := parse_version(request.base)) != LATEST:
+        if request.base and index.versions and (label := parse_version(request.base)) != LATEST:
             base = label if label in index.versions else None
             if base is None:
                 raise InvalidInputError(f"There is no {label}.")
@@ -138,13 +143,33 @@ def _input_problem(problem: InputProblem) -> Finding:
     return Finding("input_problem", problem.message + kept)
 
 
-def _similar_projects(writer: Writer) -> Iterable[Finding]:
+def _perhaps_not_new(writer: Writer, base: str | None) -> Iterable[Finding]:
     if similar := writer.context.catalog.similar_names(writer.index.name):
+        same_base = f"base_version={clip(one_line(base), 20)}" if base else "no base_version"
         yield Finding(
             "similar_project_exists",
-            f"This started a new project, but {listing(map(quote, similar), 3)} exists. "
-            "If that was meant, save again under its exact name.",
+            f"This started a new project, so nothing carried forward. If you meant {listing(map(quote, similar), 3)}, "
+            f"repeat this call with that name and {same_base}.",
         )
+    elif base:
+        yield Finding(
+            "input_problem", "base_version was ignored: no project had this name, so this started a new one."
+        )
+
+
+def _overwritten_attachments(base: Head, changes: Changes) -> Iterable[Finding]:
+    """An attach changes a version in place, so a chat that holds that base cannot have been told of it."""
+    savepoint = base.savepoint
+    kept = walk_files(f"{savepoint.path}/{KEPT}") if savepoint.revised_at else ()
+    attached = {path.partition("/")[2] for path in kept}
+    for arrival in changes.arrivals:
+        entry = base.snapshot.files.get(arrival.name) if arrival.name in attached else None
+        if entry and arrival.blob and arrival.blob.sha256 != entry.sha256:
+            message = (
+                f"This replaces the {entry.name} that was attached to {savepoint.version} later. "
+                "Check the diff if you had not read it."
+            )
+            yield Finding("input_problem", message, entry.name)
 
 
 def _nothing_to_save() -> InvalidInputError:

@@ -57,7 +57,7 @@ def fold(
         return Folded(header + "".join(bodies), [], whole_bytes)
 
     header = _shortened(header, budget // 3)
-    footer_room = min(150 + 45 * len(sections), budget // 3)
+    footer_room = min(190 + 45 * len(sections), budget // 3)
     shares = _shares(
         sizes, [section.weight for section in sections], budget - byte_length(header) - footer_room
     )

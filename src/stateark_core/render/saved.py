@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from stateark_core.model.results import Conflict, SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_key, item_label
-from stateark_core.model.text import clip, count, listing, one_line, without_paths
+from stateark_core.model.text import clip, count, listing, one_line, quote, without_paths
 from stateark_core.model.versions import MAIN
 from stateark_core.render.folding import LEADING, MINOR, Section, fold
 from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
@@ -23,6 +23,7 @@ def saved_text(
     verb: str,
     own: Savepoint,
     before: Snapshot,
+    known_doubts: Collection[Unconfirmed],
     known_warnings: Collection[Finding],
     in_inbox: Mapping[str, str],
     budget: int,
@@ -34,9 +35,12 @@ def saved_text(
         f"Next savepoint: base_version={result.next_base}",
         "; ".join(_tally(own, before)).capitalize(),
     ]
+    if savepoint.branch != MAIN:
+        lines.append(f"Read its files with version={savepoint.version}.")
     if result.next_base != savepoint.version:
         lines.append(
-            f"Merged with another chat's work; {result.next_base} is your side alone, so keep to it."
+            f"{result.next_base} is your side, without the other chat's work. "
+            "Resume first if you want to change that work."
         )
     if savepoint.cloud_sync != "disabled":
         reason = (
@@ -50,7 +54,7 @@ def saved_text(
     if old:
         codes = Counter(finding.code for finding in old)
         lines.append("Still open: " + ", ".join(f"{code} ({number})" for code, number in codes.items()))
-    shown_before, doubts_before = set(old), set(before.unconfirmed)
+    shown_before, doubts_before = set(old), {*before.unconfirmed, *known_doubts}
     sections = [
         Section(
             "Warnings",
@@ -58,6 +62,7 @@ def saved_text(
             weight=LEADING,
             ranked=True,
         ),
+        Section("Lines in conflict", list(_clashing_lines(result.conflicts)), noun="conflicts"),
         Section("Came in from the other side", result.merged_in, noun="incoming changes"),
         Section(
             "Now unconfirmed (add or retire each by id)",
@@ -81,7 +86,10 @@ def saved_text(
 def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
     stored = [entry for entry in savepoint.files if not entry.pending]
     carried = sum(entry.carried_forward_from is not None for entry in stored)
-    removed = len(before.files.keys() - {entry.name for entry in savepoint.files})
+    names = {entry.name for entry in savepoint.files}
+    removed = sum(
+        entry.name not in names and entry.original_name not in names for entry in before.files.values()
+    )
     files = [(len(stored) - carried, "stored"), (carried, "carried forward"), (removed, "removed")]
     if any(number for number, _ in files):
         yield "files: " + ", ".join(f"{number:,} {what}" for number, what in files if number)
@@ -122,10 +130,16 @@ def conflict_text(project: str, branch: str, target: str, conflicts: Sequence[Co
     """Names each conflict, and the call that settles them."""
     reasons = listing((f"{conflict.name} ({conflict.reason})" for conflict in conflicts), 50)
     resolutions = [{"name": conflict.name, "take": "theirs"} for conflict in conflicts[:50]]
-    project, branch, settled = (
-        json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)
-    )
+    arguments = [json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)]
     return (
-        f"{reasons}. Settle with merge_branch(project_name={project}, branch={branch}, resolutions={settled}). "
-        f'"theirs" takes that branch\'s side, "ours" keeps {target}\'s; or give content instead of take.'
+        f"{reasons}. Settle with merge_branch(project_name={arguments[0]}, branch={arguments[1]}, "
+        f'resolutions={arguments[2]}). Choose first: "theirs" takes {branch} and "ours" keeps {target}; '
+        "or give content in place of take. diff_savepoints of the two branches shows both."
     )
+
+
+def _clashing_lines(conflicts: Sequence[Conflict]) -> Iterator[str]:
+    for conflict in conflicts:
+        if conflict.ours is not None and conflict.theirs is not None:
+            ours, theirs = quote(conflict.ours), quote(conflict.theirs)
+            yield f"{conflict.name}: the other chat (ours) has {ours}; you (theirs) have {theirs}"

@@ -28,7 +28,7 @@ FIELD_TITLES = {
 }
 _ORIGINS = {"dropped": "dropped", "journal": "noted", "other_chat": "another chat's", "damaged": "recovered"}
 _SIZE_SHOWN_FROM = 100 * 1024
-_PAGE_FRAME_BYTES = 130
+_PAGE_FRAME_BYTES = 180
 # The unconfirmed section and the paging hint already say what these do.
 _SHOWN_OTHERWISE = ("state_items_dropped", "journal_not_reflected", "state_over_budget")
 
@@ -128,21 +128,23 @@ def resume_sections(
     ]
 
 
-def resume_pages(header: str, sections: Sequence[Section], budget: int) -> tuple[list[str], int]:
+def resume_pages(
+    header: str, sections: Sequence[Section], budget: int, same_again: str
+) -> tuple[list[str], int]:
     """The folded first page, the pages with all that it leaves out, and the size of the whole."""
     bodies: list[str] = []
 
     def paging_hint(rest: Sequence[Section]) -> str:
         newest_first = (evolve(s, title=f"{s.title}, continued", items=s.items[::-1]) for s in rest)
         bodies.extend(paginate("".join(map(str, newest_first)), budget - _PAGE_FRAME_BYTES))
-        return f"For the rest, ask for page=2 (of {len(bodies) + 1})."
+        return f"{len(bodies) + 1} pages; ask for page=2{same_again}."
 
     folded = fold(header, sections, budget, paging_hint)
     pages, title = [folded.text], ""
     for number, body in enumerate(bodies if folded.rest else [], 2):
         # A page that starts inside a section repeats its heading, so unconfirmed never reads as fact.
         opening = "" if body.startswith(("\n## ", "## ")) else f"## {head_bytes(title, 60)}\n"
-        onward = f" Next: page={number + 1}." if number <= len(bodies) else ""
+        onward = f" Next: page={number + 1}{same_again}." if number <= len(bodies) else ""
         pages.append(f"{opening}{body}\n(Page {number} of {len(bodies) + 1}, newest first.{onward})\n")
         title = next((line[3:] for line in reversed(body.split("\n")) if line.startswith("## ")), title)
     return pages, folded.whole_bytes

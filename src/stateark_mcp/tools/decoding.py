@@ -10,6 +10,7 @@ import attrs
 from stateark_core import Edit, InputProblem, InvalidInputError, State
 from stateark_mcp.tools.calls import FileResolution, Retirement, SavepointCall
 from stateark_mcp.tools.shapes import Argument, arguments_of, choices, item_shape
+from stateark_mcp.tools.slips import put_right
 from stateark_mcp.tools.wire import TOO_DEEP, is_too_deep
 
 T = TypeVar("T")
@@ -40,9 +41,9 @@ class _MisfitError(Exception):
 
 @attrs.frozen
 class Unclear(InputProblem):
-    """`is_stray` marks an unknown argument that resembles no known one."""
+    """`is_harmless` marks a slip that was put right, or an argument that resembles none of ours."""
 
-    is_stray: bool = False
+    is_harmless: bool = False
 
 
 def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[Unclear]]:
@@ -62,7 +63,11 @@ class _Decoder:
 
     def object(self, owner: type[T], given: dict[str, Any], path: str, lists_only: bool = False) -> T:
         known = arguments_of(owner, lists_only)
-        values = {}
+        values, given = {}, dict(given)
+        for slip, field in put_right(owner, given):
+            self.problems.append(
+                Unclear(f"{path}{slip}", f"{path}{slip} was taken to mean {field}.", is_harmless=True)
+            )
         for argument in known.values():
             if argument.inline:
                 inner = {key: value for key, value in given.items() if key not in known}
@@ -125,7 +130,8 @@ class _Decoder:
                     Unclear(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each)
                 )
         # Edits apply all or none, and a list with nothing clear in it must not empty the saved one.
-        if len(self.problems) > problems_before and (item is Edit or not decoded):
+        has_unused = any(problem.value is not None for problem in self.problems[problems_before:])
+        if has_unused and (item is Edit or not decoded):
             causes = " ".join(
                 problem.message for problem in self.problems[problems_before : problems_before + 3]
             )
@@ -144,7 +150,7 @@ class _Decoder:
         likely = _likely(key, list(names))
         hint = f" Did you mean {names[likely]}?" if likely else f" The fields are {', '.join(known)}."
         message = f"{path}{key[:60]} is not a field, so it was not used.{hint}"
-        self.problems.append(Unclear(f"{path}{key}", message, value, is_stray=likely is None))
+        self.problems.append(Unclear(f"{path}{key}", message, value, is_harmless=likely is None))
 
 
 def _likely(key: str, names: list[str]) -> str | None:

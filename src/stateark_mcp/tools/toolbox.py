@@ -92,7 +92,7 @@ class Toolbox:
         if tool.keeps_unclear_input:
             return tool.run(self.session, call, unclear)
         # Some hosts add arguments of their own. One that resembles ours is a mistake worth stopping for.
-        if mistakes := [problem.message for problem in unclear if not problem.is_stray]:
+        if mistakes := [problem.message for problem in unclear if not problem.is_harmless]:
             raise InvalidInputError(" ".join([*mistakes, "Nothing was done."]))
         return tool.run(self.session, call)
 

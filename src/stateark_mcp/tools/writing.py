@@ -66,9 +66,9 @@ def restore_savepoint(session: Session, call: calls.VersionCall) -> Reply:
 def _saved(session: Session, result: SaveResult) -> Reply:
     savepoint, text = result.savepoint, result.text
     if savepoint.pending_files:
-        text += _how_to_supply(session)
+        text += f"\n{_how_to_supply(session)}"
     elif savepoint.previous_version is None and (folder := session.local(savepoint.path)):
-        text += f"Folder: {folder}\n"
+        text += f"\nFolder: {folder}"
     return Reply([text.removesuffix("\n")], lambda: fields.saved(session, result))
 
 
@@ -108,7 +108,10 @@ def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputPr
             raise NotFoundError
         result = project.note(call.summary, type=call.type, detail=detail, session_id=call.session_id)
     except NotFoundError:
-        text = "Not noted: no saved project has exactly that name. Carry on; its first savepoint starts the journal."
+        text = (
+            "Not noted: no saved project has exactly that name. "
+            "If it was saved before, use the name from list_projects; otherwise carry on."
+        )
         return Reply(
             [text],
             lambda: {

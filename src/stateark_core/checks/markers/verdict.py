@@ -75,6 +75,8 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
         return 6 if is_complete and (setting.opens_with_ellipsis or Role.EARLIER in roles) else _NEVER
     if setting.annotates_code:
         return 2 if setting.opens_with_ellipsis and _points_elsewhere(wording) else _NEVER
+    if setting.is_comment and not setting.is_framed and _is_unmistakable(wording, setting):
+        return 1 if Role.YOURS in roles else 0
     if setting.is_framed:
         return _allowed_in_frame(wording, setting)
     if not setting.is_comment:
@@ -82,6 +84,15 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
     if _says_left_out(wording):
         return _allowed_in_statement(wording, setting)
     return _allowed_in_label(wording, setting)
+
+
+def _is_unmistakable(wording: Wording, setting: Setting) -> bool:
+    """Even right above code, "your existing routes" and "same as the last version" describe nothing."""
+    if setting.is_in_paragraph or wording.unknown > 1:
+        return False
+    if Role.YOURS in wording.roles:
+        return _names_content(wording) or Role.HERE in wording.roles
+    return {Role.SAME, Role.EARLIER} <= wording.roles and not wording.unknown
 
 
 def _allowed_in_frame(wording: Wording, setting: Setting) -> float:
@@ -167,6 +178,8 @@ def _allowed_in_statement(wording: Wording, setting: Setting) -> float:
         return 0 if setting.ends_block and not setting.before else _NEVER
     if setting.heads_code and not (setting.ends_with_ellipsis and points):
         return _allowed_above_code(wording)
+    if setting.before == "pass" and not _only_compares(wording):  # the body of a stub
+        return 2
     if _only_compares(wording) and not points:
         return _NEVER if setting.is_in_paragraph else 0
     if Role.DATA in roles and not _names_text(wording) and not roles & {Role.REST, Role.EARLIER}:

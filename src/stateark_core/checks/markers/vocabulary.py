@@ -24,6 +24,7 @@ class Role(IntEnum):
     BREVITY = auto()  # gives length as the excuse
     ETCETERA = auto()  # asks the reader to extend a pattern
     HERE = auto()  # marks the spot: "goes here"
+    YOURS = auto()  # tells the reader to supply what they already have: "your existing"
     FILLER = auto()  # grammar, which counts neither way
     BEHAVIOUR = auto()  # a condition, a reason or an action: the note describes what a program does
     NUMBER = auto()  # digits; has no terms
@@ -39,7 +40,8 @@ class Language(NamedTuple):
 _ENGLISH = Language(
     endings="s",
     terms={
-        Role.REST: """rest, remainder, remaining, existing, everything else, all else, all other,
+        Role.REST: """rest, remainder, remaining, existing, your existing, your original, your previous, your old,
+            everything else, all else, all other,
             below this point, below this line, above this point, above this line, from here on,
             everything below, everything above, beyond this point""",
         Role.OTHER: """other+, more, additional, further, previous, prior, earlier, original, old,
@@ -82,7 +84,9 @@ _ENGLISH = Language(
             skipped for brevity, removed for brevity, cut for brevity, trimmed for brevity,
             hidden for brevity, cut for length, removed for length, trimmed for length""",
         Role.ETCETERA: """etc, and so on, and so forth, same pattern, similarly for, repeat for,
-            likewise for, continue for, continue with, continued, continues, continue similarly""",
+            likewise for, continue for, continue with, continued, continues, continue similarly,
+            continued in the same way, continues in the same way, continue in the same way""",
+        Role.YOURS: "your existing, your original, your previous, your old, paste the, paste your",
         Role.HERE: "here, goes here, go here, would go, would follow, would be here, would continue",
         Role.FILLER: """the, a, an, of, and, or, all, is, are, be, been, has, have, in, on, for, from, to,
             with, as, at, this, these, that, it, its, s, my, our, exactly, completely, entirely, just,
@@ -232,7 +236,7 @@ _JAPANESE = Language(
     terms={
         Role.REST: """残り, 既存, 以下, 以降, 中略, 後略, これ以降, それ以外, 従来,
             ここから下, より下, より上,
-            ここから先, この後, この下""",
+            ここから先, ここに元の, ここに既存の, この後, この下""",
         Role.OTHER: """他, その他, そのほか, ほか, 元の, 前の, 続き, 追加の, これまで, 今まで, 途中, あと,
             現在の, 以下の""",
         Role.EARLIER: """前回, 以前, 前と, 前の版, 前版, 前のバージョン, 先ほど, 先程, 元のまま,
@@ -253,6 +257,7 @@ _JAPANESE = Language(
         Role.BREVITY: """長いので, 長いため, 長くなるため, 長くなるので, 紙面の都合, 簡潔にする, 簡潔さ,
             文字数の都合, 文字数制限""",
         Role.ETCETERA: "以下同様, 以下同文, 以下続く, 同様に続く, など",
+        Role.YOURS: "ここに元の, ここに既存の",
         Role.HERE: "ここに, ここへ, 入ります, 入る, 続く, 続きます",
         Role.FILLER: """の, は, が, を, に, と, も, で, や, から, まで, です, ます, します, しています,
             してください, ください, すべて, 全て, 第, ため, なので, ので, もの, ここでは, 版, 使用, 各,

@@ -1,12 +1,12 @@
 """Reads a note: which roles its words play, and how much it says besides."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from stateark_core.checks.markers.vocabulary import LANGUAGES, Language, Role
+from stateark_core.model.text import normalized
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Scripts without reliable spaces are matched a character at a time, the others a word at a time.
@@ -85,7 +85,7 @@ def _share_of_word(token: str) -> float:
 
 
 def _tokens(text: str) -> Tokens:
-    return tuple(_compiled(_TOKEN).findall(unicodedata.normalize("NFKC", text).lower()))
+    return tuple(_compiled(_TOKEN).findall(normalized("NFKC", text).lower()))
 
 
 def _terms(language: Language) -> Iterator[tuple[Tokens, Role]]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from . import spaced_words
+from .force import Force, force_of
 from .roles import Role
 from .stems import stem
 from .tokens import tokens
@@ -41,6 +42,7 @@ class Meaning:
             reader.read(role, word)
         reader.end_clause(Role.STOP, "")
         self.terms = reader.terms
+        self._text = text
         self.deciding_clauses = reader.deciding_clauses
         self.rejecting_clauses = reader.rejecting_clauses
 
@@ -55,6 +57,10 @@ class Meaning:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(term.word for term in self.terms)
+
+    @cached_property
+    def force(self) -> Force:
+        return force_of(self._text)
 
     @cached_property
     def hedges(self) -> frozenset[str]:

@@ -1,7 +1,8 @@
 """Turn a search query into the substrings worth looking for."""
 
-import unicodedata
 from collections.abc import Iterator
+
+from stateark_core.model.text import normalized
 
 from . import spaced_words, unspaced_words
 from .roles import Role
@@ -15,7 +16,7 @@ _SHORTEST_STEM = 4
 
 def search_terms(query: str) -> list[str]:
     """NFKC-casefolded substrings to look for; question and stop words only if there is nothing else."""
-    folded = unicodedata.normalize("NFKC", query).casefold()
+    folded = normalized("NFKC", query).casefold()
     pieces = regex(_PIECE).findall(
         regex(r"(?:n['’]t|['’](?:s|re|ve|ll|d))\b|\b(?:qu|[ldn])['’]").sub(" ", folded)
     )

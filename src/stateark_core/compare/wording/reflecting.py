@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from .force import is_weakened
 from .meaning import Meaning, Term
 from .restating import has_swapped_roles, is_scattered
 from .roles import Role
@@ -59,6 +60,10 @@ def holds_point(statement: Meaning, point: list[Term], note: Meaning, *, rejecte
         return False
     if not missing:
         return len(point) > 1 or _is_telling(point[0], statement)
+    if not rejected and any(
+        all(term in missing for term in part) for part in parts_of(point) if part[0].link is Role.AND
+    ):
+        return False  # "backups and logs" is two demands
     shared = [term for term in point if term.word in statement.words]
     has_name = any(term.role is Role.NAME and not term.word[0].isdigit() for term in shared)
     if statement.words <= note.words:
@@ -87,6 +92,7 @@ def _contradicts(statement: Meaning, point: list[Term], note: Meaning) -> bool:
     return (
         any(term.word in statement.words and term.claim not in statement.positions for term in point)
         or not (note.numbers <= statement.numbers or statement.numbers <= note.numbers)
+        or is_weakened(note.force, statement.force)
         or has_swapped_roles(point, statement)
         or is_scattered(({term.claim for term in part} for part in parts_of(point)), statement)
     )

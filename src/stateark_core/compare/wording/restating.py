@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice, pairwise
 
+from .force import is_weakened
 from .meaning import Claim, Meaning, Term
 from .roles import Role
 
@@ -12,6 +13,8 @@ _JOINS_A_LIST = (Role.AND, Role.WITH, Role.OR)
 
 def says_the_same(old: Meaning, new: Meaning) -> bool:
     """`new` must hold all of `old`'s claims; this checks how it arranges them."""
+    if is_weakened(old.force, new.force):
+        return False
     if not new.hedges <= old.hedges or old.alternatives != new.alternatives & old.words:
         return False
     return not (is_scattered(old.clauses.values(), new) or has_swapped_roles(old.terms, new))

@@ -1,10 +1,11 @@
 """An inverted index over statements, so that a query is compared with few of them."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+
+from stateark_core.model.text import normalized
 
 from .meaning import Claim, Meaning, Term
 from .reflecting import holds_point, parts_of, points_of
@@ -19,7 +20,7 @@ _NOWHERE: frozenset[int] = frozenset()
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。")
+    return " ".join(normalized("NFKC", text).casefold().split()).rstrip(".。")
 
 
 class Statements:
@@ -51,6 +52,15 @@ class Statements:
             return False
         points = points_of(meaning, rejected=rejected)
         return bool(points) and all(self._holds(point, meaning, rejected) for point in points)
+
+    def rule_out(self, note: str) -> bool:
+        """Whether a statement denies what a note rejects, however the note puts it: "Redis", "No Redis"."""
+        return self._denials.reflects(note, rejected=True)
+
+    @cached_property
+    def _denials(self) -> "Statements":
+        denied = ([term.word for term in Meaning(text).terms if term.denied] for text in self._texts)
+        return Statements(" ".join(words) for words in denied if words)
 
     def _holds(self, point: list[Term], note: Meaning, rejected: bool) -> bool:
         def is_held(terms: list[Term]) -> bool:

@@ -1,8 +1,9 @@
 """Light stemming: enough for inflected forms of one word to meet."""
 
 import re
-import unicodedata
 from functools import cache
+
+from stateark_core.model.text import normalized
 
 from . import spaced_words, unspaced_words
 
@@ -33,7 +34,7 @@ def stem(word: str, language: str) -> str:
         # "deploy" loses its y, so "deployed" must too.
         return base[:-1] if base.endswith("y") and len(base) > _SHORTEST_STEM else base
     if language != "ru":
-        word = english_stem(unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode() or word)
+        word = english_stem(normalized("NFD", word).encode("ascii", "ignore").decode() or word)
     if language == "de":
         # Participles take ge- after any separable prefix, and endings pile up: ab-ge-speich-er-t.
         word = without_ending(re.sub(_GERMAN_PARTICIPLE, r"\1", word), language)

@@ -1,9 +1,10 @@
 """Cut text in any language into tokens, each with its role."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+
+from stateark_core.model.text import normalized
 
 from . import spaced_words, unspaced_words
 from .roles import Role
@@ -44,7 +45,7 @@ regex = cache(re.compile)
 
 def tokens(text: str, language: str | None = None) -> tuple[str, Iterator[Token]]:
     """The language that `text` was read in, guessed unless given, and its tokens."""
-    text = regex(_LABEL).sub("", unicodedata.normalize("NFKC", text), count=1)
+    text = regex(_LABEL).sub("", normalized("NFKC", text), count=1)
     if "'" in text or "’" in text:
         text = regex(r"(?i)\b(?:can|won|shan)['’]t\b").sub("do not", text)
         text = regex(r"(?i)n['’]t\b").sub(" not", text)

@@ -1,0 +1,33 @@
+"""Slips whose meaning is not in doubt. Putting them right spares the model retyping a file or a state."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from stateark_core import Artifact, Edit, State
+from stateark_mcp.tools.calls import AttachCall, GetArtifactCall, GetSavepointCall, Retirement, SavepointCall
+from stateark_mcp.tools.shapes import arguments_of, item_shape
+
+_OTHER_NAMES: dict[type[Any], dict[str, str]] = {
+    Artifact: {"content": "text_content", "text": "text_content", "filename": "name"},
+    Edit: {f"{side}_{word}": side for side in ("old", "new") for word in ("str", "string", "text")},
+    Retirement: {"id": "item", "text": "item"},
+    # A version may be given as a branch's name.
+    **{call: {"branch": "version"} for call in (AttachCall, GetArtifactCall, GetSavepointCall)},
+}
+
+
+def put_right(owner: type[Any], given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Move misnamed values to their fields, in `given`. Yields each name and where its value went."""
+    for slip, name in _OTHER_NAMES.get(owner, {}).items():
+        is_base64 = name == "text_content" and given.get("transfer") == "base64"
+        field = "base64_content" if is_base64 else name
+        if isinstance(given.get(slip), str) and not given.get(field):
+            given[field] = given.pop(slip)
+            yield slip, field
+    for name, argument in arguments_of(State).items() if owner is SavepointCall else ():
+        # Adding to a list loses nothing, whichever was meant.
+        container = "add" if item_shape(argument.shape) else "state"
+        fields = given.get(container) or {}
+        if given.get(name) is not None and isinstance(fields, dict) and name not in fields:
+            given[container] = {**fields, name: given.pop(name)}
+            yield name, f"{container}.{name}"
