@@ -110,11 +110,6 @@ _LOOK_BACK = 80
 _regex = cache(re.compile)
 
 
-def mentioned_files(text: str) -> list[str]:
-    """The file names and paths that `text` names, in order, once each."""
-    return list(dict.fromkeys(name for name, _ in _mentions(normalized("NFC", text))))
-
-
 def missing_files(text: str, known: Collection[str]) -> list[str]:
     """The mentioned files that are not among the `known` relative paths."""
     text = normalized("NFC", text)

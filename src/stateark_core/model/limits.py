@@ -8,6 +8,5 @@ MAX_NOTE_BYTES = 1 * MIB
 MAX_PROJECT_NAME_CHARS = 200
 MAX_TITLE_CHARS = 500
 MAX_SUMMARY_CHARS = 500
-MAX_JSON_DEPTH = 64
 # Below this, a reply has no room for its own heading and paging hint.
 MIN_REPLY_BYTES = 500

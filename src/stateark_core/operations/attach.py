@@ -17,11 +17,11 @@ from stateark_core.model.records import KEPT
 from stateark_core.model.results import AttachResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.text import human_size, one_line
-from stateark_core.operations.commit import distinct, run_checks
 from stateark_core.operations.context import Context
 from stateark_core.operations.intake import Intake
 from stateark_core.operations.plan_files import FilePlan
 from stateark_core.operations.read import resolve_version
+from stateark_core.operations.review import distinct, run_checks
 from stateark_core.operations.writing import Writer, writing
 from stateark_core.render.folding import Section, fold
 from stateark_core.render.savepoint import warning_line

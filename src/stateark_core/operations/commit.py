@@ -1,34 +1,27 @@
 """From a plan to a durable version: stage the files, run the checks, publish."""
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 from blake3 import blake3
 
-from stateark_core.checks.secrets import mask_secrets
-from stateark_core.compare.wording import near_duplicates
 from stateark_core.disk.carry import Placed
-from stateark_core.disk.folder import PURGED_FILE
 from stateark_core.disk.staging import Staging
-from stateark_core.errors import DamagedError
 from stateark_core.model import codec, records
 from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import GUARDED_LISTS, TEXT_FIELDS, State, all_items, list_items
-from stateark_core.model.text import quote, scrub, timestamp
+from stateark_core.model.text import timestamp
 from stateark_core.model.versions import MAIN, next_label
 from stateark_core.operations.head import Head
 from stateark_core.operations.intake import require_file_count
 from stateark_core.operations.plan import Plan
+from stateark_core.operations.review import distinct, over_budget, run_checks, still_lasting
 from stateark_core.operations.writing import Writer
-from stateark_core.render.savepoint import state_size
 
 UNUSED_INPUT = f"{records.KEPT}/input.json"
-# What Resume needs beside the state: its heading, and room to list some files.
-_FRAME_BYTES = 300
 
 
 @frozen(kw_only=True)
@@ -86,53 +79,12 @@ def commit(writer: Writer, draft: Draft) -> Savepoint:
             *(notice for source in sources for notice in source.notices),
             *damage,
             *run_checks(writer, candidate),
-            *_over_budget(savepoint, writer.context.settings.reply_max_bytes),
-            *_lasting(sources, files, plan.sent),
+            *over_budget(savepoint, writer.context.settings.reply_max_bytes),
+            *still_lasting(sources, files, plan.sent),
         ]
         savepoint = evolve(savepoint, warnings=distinct(warnings))
         writer.publish(staging, savepoint, writer.records_of(savepoint))
     return savepoint
-
-
-def run_checks(writer: Writer, candidate: Candidate) -> list[Finding]:
-    plugins = writer.context.plugins
-    findings, failures = plugins.call("stateark_check_savepoint", Finding, candidate=candidate)
-    return [*_purged_again(writer, candidate), *findings, *failures, *plugins.load_failures()]
-
-
-def _purged_again(writer: Writer, candidate: Candidate) -> Iterable[Finding]:
-    """A chat that was open during a purge still has the content, and may send it again."""
-    if PURGED_FILE not in writer.index.other_names:
-        return
-    try:
-        purged = writer.folder.purged()
-    except DamagedError:
-        return
-    advice = "holds what the user purged. Leave it out, and tell them to run `stateark purge` again."
-    for entry in candidate.changed_files:
-        blocks = candidate.text_blocks(entry.name) if purged.texts else ()
-        if purged.has_file(entry.name, entry.sha256 or "") or any(
-            any(purged.texts_in(b.encode())) for _, b in blocks
-        ):
-            yield Finding("secret_detected", f"{entry.name} {advice}", entry.name, lasting=True)
-    texts = [*(getattr(candidate.state, name) for name in TEXT_FIELDS), *map(str, all_items(candidate.state))]
-    if any(purged.texts_in("\n".join(texts).encode())):
-        yield Finding("secret_detected", f"The state {advice}")
-
-
-def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The first of each. A file has one lasting finding for each code."""
-    first: dict[object, Finding] = {}
-    for finding in findings:
-        about_a_file = finding.lasting and finding.artifact
-        storable = Finding(
-            scrub(finding.code),
-            scrub(finding.message),
-            finding.artifact and scrub(finding.artifact),
-            finding.lasting,
-        )
-        first.setdefault((finding.code, finding.artifact) if about_a_file else storable, storable)
-    return tuple(first.values())
 
 
 def _stage_files(
@@ -197,39 +149,3 @@ def _describe(writer: Writer, draft: Draft, label: str, files: Mapping[str, File
     identity = " ".join([*sorted(savepoint.parents), savepoint.fingerprint or ""])
     newest = max(parent.created_at for parent in parents)
     return evolve(savepoint, id=blake3(identity.encode()).hexdigest(16), created_at=newest)
-
-
-def _lasting(
-    sources: Sequence[Head], files: Mapping[str, FileEntry], sent: frozenset[str]
-) -> Iterable[Finding]:
-    for source in sources:
-        lasting = [finding for finding in source.savepoint.warnings if finding.lasting]
-        held = source.snapshot.files if lasting else {}
-        for finding in lasting:
-            name = finding.artifact or ""
-            unchanged = name in files and name in held and files[name].sha256 == held[name].sha256
-            # A file that was sent again has just been checked afresh.
-            if unchanged and (name not in sent or files[name].pending):
-                yield finding
-
-
-def _over_budget(savepoint: Savepoint, budget: int) -> Iterable[Finding]:
-    size = state_size(savepoint) + _FRAME_BYTES
-    if size > budget:
-        message = f"The state takes {size:,} bytes and a reply holds {budget:,}, so Resume folds it. "
-        yield Finding("state_over_budget", message + _retirement_advice(savepoint.state))
-
-
-def _retirement_advice(state: State) -> str:
-    lists = sorted((list_items(state, name) for name in GUARDED_LISTS), key=len, reverse=True)
-    twins = [
-        f"[{items[older].id}] repeats [{items[newer].id}]"
-        for items in lists
-        for older, newer in near_duplicates([item.text for item in items], 3)
-    ]
-    oldest = [f"[{item.id}] {quote(mask_secrets(item.text), 60)}" for item in lists[0][:3]]
-    advice = [
-        f"Duplicates: {', '.join(twins[:5])}." if twins else "",
-        f"The oldest, to retire if they no longer matter: {'; '.join(oldest)}." if oldest else "",
-    ]
-    return " ".join(filter(None, advice)) or "Shorten the texts, or save them as files."

@@ -6,12 +6,14 @@ is compared with what it has really seen, and cannot wipe out the other chat's w
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
 from stateark_core.compare.lines import line_distance
+from stateark_core.compare.merge import Merged
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.results import Conflict
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import GUARDED_LISTS, all_items, item_key, list_items
 from stateark_core.model.text import quote
@@ -28,75 +30,112 @@ from stateark_core.render.saved import changes_between, conflict_text
 _ABOUT_THE_CALL = ("input_problem", "state_items_dropped")
 
 
-def save_beside(
-    writer: Writer, changes: Changes, remarks: Remarks, *, base: Head, head: Head, branch: str, labels: Labels
-) -> Outcome:
-    index = writer.index
-    others_items = itertools.chain(all_items(head.savepoint.state), head.savepoint.unconfirmed)
-    own = make_plan(
-        writer, base.snapshot, changes, likely=base.likely, keep_notes=True, also_known=others_items
-    )
-    heard = _last_heard(writer, base, head)
-    seen = _files_read_from_the_merge(writer, own, base, heard)
-    merged = merge_sides(writer, head, base, own.snapshot, {}, theirs_is_newer=True, seen=seen)
-    side = Draft(
-        plan=own,
-        parents=[base],
-        labels=labels,
-        branch=index.side_line([base.savepoint.version], branch),
-        merges_into=branch,
-    )
+class ParallelSave:
+    def __init__(self, writer: Writer, *, base: Head, head: Head, branch: str, labels: Labels) -> None:
+        self._writer = writer
+        self._base = base
+        self._head = head
+        self._branch = branch
+        self._labels = labels
+        self._heard = _last_heard(writer, base, head)
 
-    if merged.conflicts:
+    def save(self, changes: Changes, remarks: Remarks) -> Outcome:
+        writer, base, head = self._writer, self._base, self._head
+        others_items = itertools.chain(all_items(head.savepoint.state), head.savepoint.unconfirmed)
+        own = make_plan(
+            writer, base.snapshot, changes, likely=base.likely, keep_notes=True, also_known=others_items
+        )
+        own = own.with_remarks(remarks)
+        seen = _files_read_from_the_merge(writer, own, base, self._heard)
+        merged = merge_sides(writer, head, base, own.snapshot, {}, theirs_is_newer=True, seen=seen)
+        if merged.conflicts:
+            return self._own_side_only(own, merged.conflicts)
+        final = self._second_try(own, merged)
+        brings_nothing = (
+            merged.snapshot.same_content(own.snapshot)
+            and merged.snapshot.unconfirmed == own.snapshot.unconfirmed
+        )
+        return self._one_version(own, final) if brings_nothing else self._own_side_and_merge(own, final)
+
+    def _second_try(self, own: Plan, merged: Merged) -> Plan:
+        """The chat may name what it only heard of from the other side: an item to retire, a line to edit."""
+        likely, keep_notes = [*self._head.likely, *self._base.likely], self._branch != MAIN
+        final = make_plan(
+            self._writer,
+            merged.snapshot,
+            own.retry,
+            likely=likely,
+            keep_notes=keep_notes,
+            notes=own.unreflected,
+        )
+        unmatched = {
+            item: why
+            for item, why in final.unmatched_retirements.items()
+            if item in own.unmatched_retirements
+        }
+        final = evolve(final, unmatched_retirements=unmatched, sent=final.sent | set(merged.contents))
+        return final.with_remarks(final.failures)
+
+    def _own_side_only(self, own: Plan, conflicts: Sequence[Conflict]) -> Outcome:
+        side = self._on_own_line(own)
         message = (
-            f"Another chat changed the same files, so this is saved whole on {side.branch} and {branch} is "
-            f"untouched. {conflict_text(index.name, side.branch, branch, merged.conflicts)}"
+            f"Another chat changed the same files, so this is saved whole on {side.branch} and {self._branch} is "
+            f"untouched. {conflict_text(self._writer.index.name, side.branch, self._branch, conflicts)}"
         )
-        plan = own.with_remarks(Remarks([Finding("merge_conflict", message)]), remarks, own.failures)
+        plan = own.with_remarks(Remarks([Finding("merge_conflict", message)]), own.failures)
         return Outcome(
-            commit(writer, evolve(side, plan=plan)), base, conflicts=merged.conflicts, renamed=own.renamed
+            commit(self._writer, evolve(side, plan=plan)),
+            self._base,
+            conflicts=conflicts,
+            renamed=own.renamed,
         )
 
-    # The chat may name what it only heard of from the other side: an item to retire, a line to edit.
-    likely = [*head.likely, *base.likely]
-    final = make_plan(
-        writer, merged.snapshot, own.retry, likely=likely, keep_notes=branch != MAIN, notes=own.unreflected
-    )
-    unmatched = {
-        item: why for item, why in final.unmatched_retirements.items() if item in own.unmatched_retirements
-    }
-    final = evolve(final, unmatched_retirements=unmatched, sent=final.sent | set(merged.contents))
-    on_branch = Draft(
-        plan=final, parents=[head], labels=labels, branch=branch, merges_into=head.savepoint.merges_into
-    )
+    def _one_version(self, own: Plan, final: Plan) -> Outcome:
+        plan = evolve(
+            final.with_remarks(Remarks(own.findings, own.unused_input)),
+            sent=final.sent | own.sent,
+            retired=list(dict.fromkeys([*own.retired, *final.retired])),
+            dropped=own.dropped,
+            notes=own.notes,
+            taken=[*own.taken, *final.taken],
+        )
+        is_behind = self._base.savepoint.version in self._writer.index.ancestors(self._head.savepoint.version)
+        draft = self._on_branch(plan, [self._head] if is_behind else [self._head, self._base])
+        return Outcome(commit(self._writer, draft), self._base, renamed=own.renamed)
 
-    if merged.snapshot.same_content(own.snapshot) and merged.snapshot.unconfirmed == own.snapshot.unconfirmed:
-        # The other side brings nothing that this chat lacks, so one version will do.
-        retired = list(dict.fromkeys([*own.retired, *final.retired]))
-        plan = evolve(final, sent=final.sent | own.sent, retired=retired, dropped=own.dropped)
-        plan = evolve(plan, notes=own.notes, taken=[*own.taken, *final.taken])
-        plan = plan.with_remarks(remarks, Remarks(own.findings, own.unused_input), final.failures)
-        is_behind = base.savepoint.version in index.ancestors(head.savepoint.version)
-        draft = evolve(on_branch, plan=plan, parents=[head] if is_behind else [head, base])
-        return Outcome(commit(writer, draft), base, renamed=own.renamed)
+    def _own_side_and_merge(self, own: Plan, final: Plan) -> Outcome:
+        # The merge judges the remaining notes, and is the version that counts as major.
+        side = evolve(
+            self._on_own_line(evolve(own, unreflected=())), labels=evolve(self._labels, major=False)
+        )
+        own_side = commit(self._writer, side)
+        repeated = Remarks([finding for finding in own_side.warnings if finding.code in _ABOUT_THE_CALL])
+        savepoint = commit(
+            self._writer, self._on_branch(final.with_remarks(repeated), [self._head, Head(own_side)])
+        )
+        heard, head = self._heard.snapshot, self._head.snapshot
+        merged_in = [
+            *_replaced_by_both(self._base.snapshot, own.snapshot, heard, head),
+            *changes_between(heard, head),
+        ]
+        return Outcome(
+            savepoint,
+            self._base,
+            own=own_side,
+            merged_in=merged_in,
+            known_doubts=heard.unconfirmed,
+            renamed=own.renamed,
+        )
 
-    merged_in = [
-        *_replaced_by_both(base.snapshot, own.snapshot, heard.snapshot, head.snapshot),
-        *changes_between(heard.snapshot, head.snapshot),
-    ]
-    own_plan = evolve(own.with_remarks(remarks), unreflected=())
-    own_side = commit(writer, evolve(side, plan=own_plan, labels=evolve(labels, major=False)))
-    repeated = Remarks([finding for finding in own_side.warnings if finding.code in _ABOUT_THE_CALL])
-    plan = final.with_remarks(repeated, final.failures)
-    savepoint = commit(writer, evolve(on_branch, plan=plan, parents=[head, Head(own_side)]))
-    return Outcome(
-        savepoint,
-        base,
-        own=own_side,
-        merged_in=merged_in,
-        known_doubts=heard.savepoint.unconfirmed,
-        renamed=own.renamed,
-    )
+    def _on_own_line(self, plan: Plan) -> Draft:
+        line = self._writer.index.side_line([self._base.savepoint.version], self._branch)
+        return Draft(
+            plan=plan, parents=[self._base], labels=self._labels, branch=line, merges_into=self._branch
+        )
+
+    def _on_branch(self, plan: Plan, parents: Sequence[Head]) -> Draft:
+        onward = self._head.savepoint.merges_into
+        return Draft(plan=plan, parents=parents, labels=self._labels, branch=self._branch, merges_into=onward)
 
 
 def _last_heard(writer: Writer, base: Head, head: Head) -> Head:
@@ -109,22 +148,19 @@ def _last_heard(writer: Writer, base: Head, head: Head) -> Head:
 
 def _files_read_from_the_merge(writer: Writer, own: Plan, base: Head, heard: Head) -> dict[str, FileEntry]:
     """A chat may read a merged file and send it back changed. Then it is nearer to that than to its own."""
+
+    def text(entry: FileEntry | None) -> str:
+        if entry is None or entry.pending:
+            return ""
+        return writer.read_text(entry, [*heard.likely, *base.likely]) or ""
+
     seen, merged_files, own_files = {}, heard.snapshot.files, base.snapshot.files
     for name in own.sent & merged_files.keys():
-        entries = (own.snapshot.files[name], merged_files[name], own_files.get(name))
-        if entries[2] is not None and entries[2].sha256 == entries[1].sha256:
-            continue
-        likely = [*heard.likely, *base.likely]
-        sent, merged, old = (
-            writer.read_text(entry, likely) if entry and not entry.pending else "" for entry in entries
-        )
-        if (
-            sent is not None
-            and merged
-            and old is not None
-            and line_distance(sent, merged) < line_distance(sent, old)
-        ):
-            seen[name] = merged_files[name]
+        merged, before = merged_files[name], own_files.get(name)
+        if before is None or before.sha256 != merged.sha256:
+            sent, merged_text = text(own.snapshot.files[name]), text(merged)
+            if sent and merged_text and line_distance(sent, merged_text) < line_distance(sent, text(before)):
+                seen[name] = merged
     return seen
 
 

@@ -18,7 +18,7 @@ from stateark_core.operations.context import Context
 from stateark_core.operations.head import Head, branch_head, version_head
 from stateark_core.operations.intake import Intake, require_file_count
 from stateark_core.operations.outcome import Outcome, save_result
-from stateark_core.operations.parallel import save_beside
+from stateark_core.operations.parallel import ParallelSave
 from stateark_core.operations.plan import Changes, Remarks, make_plan, require_state_size
 from stateark_core.operations.writing import Writer, writing
 
@@ -96,7 +96,9 @@ def _save(writer: Writer, request: SaveRequest) -> Outcome:
         ],
     )
     if head and base and base is not head and not starts_branch:
-        outcome = save_beside(writer, changes, remarks, base=base, head=head, branch=branch, labels=labels)
+        outcome = ParallelSave(writer, base=base, head=head, branch=branch, labels=labels).save(
+            changes, remarks
+        )
     else:
         plan = make_plan(
             writer, before, changes, likely=base.likely if base else [], keep_notes=branch != MAIN

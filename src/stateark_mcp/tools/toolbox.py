@@ -1,14 +1,12 @@
 """The table of tools, and the one way in which any of them is called."""
 
-import contextlib
 import logging
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from attrs import evolve, frozen
 
-from stateark_core import InvalidInputError, StateArkError, Store, paginate
+from stateark_core import InvalidInputError, StateArkError, Store, paginate, without_paths
 from stateark_mcp.tools import calls, guidance, reading, syncing, writing
 from stateark_mcp.tools.decoding import decode
 from stateark_mcp.tools.replies import Caller, Reply, Session
@@ -98,12 +96,9 @@ class Toolbox:
 
     def without_paths(self, message: str) -> str:
         """An error as this caller may see it."""
-        if self.session.caller.remote:
-            root = self.session.store.root
-            with contextlib.suppress(OSError):
-                message = message.replace(os.path.realpath(root), "<store>")
-            message = message.replace(str(root), "<store>")
-        return message
+        if not self.session.caller.remote:
+            return message
+        return without_paths(message.replace(str(self.session.store.root), "<store>"))
 
     def _fitted(self, reply: Reply) -> list[str]:
         """Tools page their own text. This is the guard for an error or a notice of any length."""
