@@ -225,3 +225,32 @@ def test_any_interleaving_settles_with_everyones_work(machine, seed):
         assert decisions(store) == expected
         assert expected <= {entry.name for entry in store.project("shop").get().files}
     assert len({frozenset(s.project("shop").get(x).fingerprint for x in labels(s)) for s in stores}) == 1
+
+
+@pytest.mark.parametrize("seed", range(60 if LONG_RUN else 3))
+def test_purges_and_renames_in_any_order_settle_with_nothing_left(machine, mirror, seed):
+    chance, stores, purged = random.Random(seed), list(map(machine, "abc")), []
+    save(stores[0], "first", {"key0": "SECRET0!"})
+    settle(*stores)
+    for step in range(1, 16):
+        store = chance.choice(stores)
+        (name,) = names(store)
+        act = chance.choice(["save", "pull", "pull", "purge", "rename"])
+        project = store.project(name)
+        if act == "save":
+            save(store, f"step{step}", {f"key{step}": f"SECRET{step}!"}, project=name)
+        elif act == "pull":
+            assert store.mirror.pull().ok
+        elif act == "rename":
+            project.rename(f"name{step}")
+        elif files := project.get().files:
+            file = chance.choice(files).name
+            purged.append(f"SECRET{file.removeprefix('key')}!")
+            project.purge(**chance.choice([{"file": file}, {"text": purged[-1]}]))
+            store.mirror.wait()
+    settle(*stores), settle(*stores)
+    assert len({tuple(names(store)) for store in stores}) == 1
+    assert [holds(folder, text) for text in purged for folder in (mirror, stores[0].root.parent)] == [
+        [],
+        [],
+    ] * len(purged)
