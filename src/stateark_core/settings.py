@@ -13,7 +13,7 @@ from stateark_core.model.limits import MIB, MIN_REPLY_BYTES
 from stateark_core.model.text import clip, decode_document, fold
 
 _ROOT = "STATEARK_LOCAL_ROOT"
-_DEFAULT_ROOT = "~/StateArk"
+DEFAULT_ROOT = "~/StateArk"
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
@@ -25,7 +25,7 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
 class Settings:
     """What a store is configured with. Plugins read their own variables through `get`."""
 
-    root: Path = field(default=Path(_DEFAULT_ROOT), converter=_absolute)
+    root: Path = field(default=Path(DEFAULT_ROOT), converter=_absolute)
     lock_wait_ms: int = field(default=60_000, kw_only=True)
     lock_stale_ms: int = field(default=120_000, kw_only=True)
     fs_retries: int = field(default=6, kw_only=True)
@@ -49,8 +49,8 @@ class Settings:
             variables = _read_env_file(_absolute(env_file)) | variables
         if root is None and _ROOT not in variables:
             # The default store's .env may say that the store lives elsewhere.
-            variables = _read_store_env(_DEFAULT_ROOT) | variables
-        chosen_root = root if root is not None else variables.get(_ROOT, _DEFAULT_ROOT)
+            variables = _read_store_env(DEFAULT_ROOT) | variables
+        chosen_root = root if root is not None else variables.get(_ROOT, DEFAULT_ROOT)
         base = cls(chosen_root, variables=_read_store_env(chosen_root) | variables)
         return evolve(
             base,

@@ -27,7 +27,7 @@ from stateark_core.operations.context import Context
 from stateark_core.plugins.manager import Plugins
 from stateark_core.project import Project
 from stateark_core.render.lists import hits_text, projects_text
-from stateark_core.settings import Settings
+from stateark_core.settings import DEFAULT_ROOT, Settings
 
 
 class Store:
@@ -38,7 +38,7 @@ class Store:
 
     def __init__(
         self,
-        root: str | os.PathLike[str] | Settings,
+        root: str | os.PathLike[str] | Settings = DEFAULT_ROOT,
         *,
         plugins: Iterable[object] = (),
         discover: bool = True,

@@ -20,6 +20,7 @@ Everything is an ordinary file: you need no program to read it. The savepoints b
     .env                 optional settings
     .access-key          the secret in the addresses of `stateark serve http`
     .tokens.json         hashes of bearer tokens, and OAuth clients
+    .sync-key            the key of an encrypted mirror, if you keep it here
     links.json           folders on this machine that are tied to projects
     trash/               projects put away with `stateark trash`
     projects/<name>/

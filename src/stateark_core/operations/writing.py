@@ -16,6 +16,7 @@ from stateark_core.disk.staging import Staging, leftovers
 from stateark_core.errors import BusyError, DamagedError, NotFoundError
 from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.project_names import name_key, slugs_for
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.text import as_text, timestamp
 from stateark_core.operations.context import Context
@@ -138,6 +139,20 @@ def holding(context: Context, folder: ProjectFolder) -> contextlib.AbstractConte
     return _writing(context, folder.slug, lock)
 
 
+def founding(context: Context, name: str, wished_slug: str) -> contextlib.AbstractContextManager[Writer]:
+    """Like `writing`, for a new project from elsewhere. It keeps its slug if that is free and well formed."""
+
+    def lock(locks: contextlib.ExitStack) -> ProjectFolder:
+        locks.enter_context(context.locks.hold(CREATION_LOCK))
+        if (rival := context.catalog.exact(name)) and name_key(rival.name() or "") == name_key(name):
+            raise BusyError("A project of that name was created just now. Try again.")
+        return _new_folder(
+            context, name, locks, wished_slug if next(slugs_for(wished_slug)) == wished_slug else ""
+        )
+
+    return _writing(context, name, lock)
+
+
 @contextlib.contextmanager
 def _writing(
     context: Context, name: str, lock: Callable[[contextlib.ExitStack], ProjectFolder]
@@ -152,9 +167,8 @@ def _writing(
                 context.disk.remove(f"{folder.path}/{leftover}")
         yield writer
     for savepoint in writer.published:
-        writer.late_warnings += context.plugins.call("stateark_after_save", type(None), savepoint=savepoint)[
-            1
-        ]
+        _, failures = context.plugins.call("stateark_after_save", type(None), savepoint=savepoint)
+        writer.late_warnings += failures
     unsent = [each for each in [*writer.published, *writer.revised] if each.cloud_sync == "pending"]
     if unsent and writer.pushes_afterwards:
         writer.mirrored = context.mirror.after_write(folder, unsent)
@@ -169,15 +183,22 @@ def _lock(context: Context, name: str, locks: contextlib.ExitStack, *, create: b
             # While this waited, the project may have been created, renamed or trashed.
             if catalog.exact(name) is not folder:
                 continue
-            if folder is None:
-                folder = catalog.free_folder(name)
-                attempt.enter_context(context.locks.hold(folder.slug))
-                attempt.callback(_remove_if_empty, folder)
-                context.links.forget(folder.slug)
-                context.disk.remove(f"{folder.path}/{NAMES_FILE}")
-                context.disk.make_folders(folder.path)
+            folder = folder or _new_folder(context, name, attempt)
             locks.push(attempt.pop_all())
             return folder
+
+
+def _new_folder(
+    context: Context, name: str, locks: contextlib.ExitStack, wished_slug: str = ""
+) -> ProjectFolder:
+    """Call with the creation lock held. The folder goes again if no version lands in it."""
+    folder = context.catalog.free_folder(name, wished_slug=wished_slug)
+    locks.enter_context(context.locks.hold(folder.slug))
+    locks.callback(_remove_if_empty, folder)
+    context.links.forget(folder.slug)
+    context.disk.remove(f"{folder.path}/{NAMES_FILE}")
+    context.disk.make_folders(folder.path)
+    return folder
 
 
 def _remove_if_empty(folder: ProjectFolder) -> None:

@@ -51,7 +51,7 @@ class VersionCall(ProjectCall):
 class SavepointCall:
     project_name: str = _required("The exact name. Any other starts a new project.")
     base_version: str | None = _argument("From the last resume or savepoint reply in this chat.")
-    title: str | None = _argument("A few words on this savepoint.")
+    title: str | None = _argument()
     state: State | None = _argument("Fields to replace. Omitted fields keep their value.")
     add: State | None = _argument("Items to append. An unconfirmed item's id will do.", lists_only=True)
     retire: Sequence[Retirement] = _argument("Items that are done or no longer hold.", ())
@@ -60,14 +60,14 @@ class SavepointCall:
     branch: str | None = _argument("Only to try an alternative beside main.")
     project_description: str | None = _argument()
     checkpoint_type: Literal["minor", "major"] = _argument("major only for a milestone.", "minor")
-    source_platform: str | None = _argument("Such as claude or chatgpt.")
+    source_platform: str | None = _argument("Such as claude.")
     sync_to_cloud: bool = _argument("false keeps it out of the user's mirror.", True)
 
 
 @frozen(kw_only=True)
 class ResumeCall(PagedCall):
     branch: str | None = _argument()
-    max_bytes: int | None = _argument("For a shorter reply.")
+    max_bytes: int | None = _argument()
 
 
 @frozen(kw_only=True)
@@ -78,14 +78,14 @@ class GetSavepointCall(PagedCall):
 @frozen(kw_only=True)
 class GetArtifactCall(PagedCall):
     artifact_name: str = _required()
-    version: str = _argument("A version or branch. Default: latest.", "latest")
-    start_line: int | None = _argument("From 1.")
-    end_line: int | None = _argument("Inclusive.")
+    version: str = _argument("Or a branch.", "latest")
+    start_line: int | None = _argument()
+    end_line: int | None = _argument()
 
 
 @frozen(kw_only=True)
 class AttachCall(ProjectCall):
-    version: str = _argument("Default: latest.", "latest")
+    version: str = _argument("", "latest")
     artifact: Artifact = _required(inline=True)
 
 
@@ -99,8 +99,8 @@ class NoteCall(ProjectCall):
 
 @frozen(kw_only=True)
 class DiffCall(PagedCall):
-    from_version: str | None = _argument("A version or branch. Default: the parent of to_version.")
-    to_version: str = _argument("Default: latest.", "latest")
+    from_version: str | None = _argument("A version or a branch.")
+    to_version: str = _argument("", "latest")
     artifact_name: str | None = _argument("Compare only this file.")
 
 
@@ -111,13 +111,13 @@ class ListCall:
 
 @frozen(kw_only=True)
 class SyncCall(ProjectCall):
-    version: str = _argument("Default: latest.", "latest")
+    version: str = _argument("", "latest")
 
 
 @frozen(kw_only=True)
 class SearchCall(ListCall):
-    query: str = _required("A few key words.")
-    project_name: str | None = _argument("Default: all projects.")
+    query: str = _required()
+    project_name: str | None = _argument()
 
 
 @frozen(kw_only=True)

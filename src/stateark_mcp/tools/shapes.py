@@ -63,7 +63,9 @@ def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
     for argument in arguments_of(shape, lists_only).values():
         schema = schema_of(argument.shape, argument.lists_only)
         if argument.inline:
-            properties |= schema["properties"]
+            # The savepoint tool describes these fields already.
+            for name, inner in schema["properties"].items():
+                properties[name] = {key: value for key, value in inner.items() if key != "description"}
             continue
         properties[argument.name] = schema | (
             {"description": argument.description} if argument.description else {}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from attrs import evolve, frozen
 
@@ -24,36 +24,47 @@ class Tool:
     writes: bool = False
     # The tool keeps what it cannot understand, in place of refusing the call.
     keeps_unclear_input: bool = False
-    # Calling it again with the same arguments changes nothing more.
-    idempotent: bool = True
+    # Calling it again with the same arguments changes nothing more. None leaves the hint out, to save tokens.
+    idempotent: Literal[True] | None = None
     reaches_out: bool = False
 
 
-def _writer(name: str, description: str, call: type[Any], run: Callable[..., Reply], **flags: bool) -> Tool:
-    return Tool(name, description, call, run, **{"writes": True, "idempotent": False, **flags})
-
-
 TOOLS = (
-    _writer(
-        "savepoint", guidance.SAVEPOINT, calls.SavepointCall, writing.savepoint, keeps_unclear_input=True
+    Tool(
+        "savepoint",
+        guidance.SAVEPOINT,
+        calls.SavepointCall,
+        writing.savepoint,
+        writes=True,
+        keeps_unclear_input=True,
     ),
     Tool("resume_project", guidance.RESUME, calls.ResumeCall, reading.resume_project),
-    _writer("note_event", guidance.NOTE, calls.NoteCall, writing.note_event, keeps_unclear_input=True),
+    Tool(
+        "note_event", guidance.NOTE, calls.NoteCall, writing.note_event, writes=True, keeps_unclear_input=True
+    ),
     Tool("get_artifact", guidance.GET_ARTIFACT, calls.GetArtifactCall, reading.get_artifact),
-    _writer("attach_artifact", guidance.ATTACH, calls.AttachCall, writing.attach_artifact, idempotent=True),
+    Tool(
+        "attach_artifact",
+        guidance.ATTACH,
+        calls.AttachCall,
+        writing.attach_artifact,
+        writes=True,
+        idempotent=True,
+    ),
     Tool("get_savepoint", guidance.GET_SAVEPOINT, calls.GetSavepointCall, reading.get_savepoint),
     Tool("history", guidance.HISTORY, calls.PagedCall, reading.history),
     Tool("diff_savepoints", guidance.DIFF, calls.DiffCall, reading.diff_savepoints),
     Tool("journal", guidance.JOURNAL, calls.PagedCall, reading.journal),
     Tool("list_projects", guidance.LIST, calls.ListCall, reading.list_projects),
     Tool("search", guidance.SEARCH, calls.SearchCall, reading.search),
-    _writer("merge_branch", guidance.MERGE, calls.MergeCall, writing.merge_branch),
-    _writer("restore_savepoint", guidance.RESTORE, calls.VersionCall, writing.restore_savepoint),
-    _writer(
+    Tool("merge_branch", guidance.MERGE, calls.MergeCall, writing.merge_branch, writes=True),
+    Tool("restore_savepoint", guidance.RESTORE, calls.VersionCall, writing.restore_savepoint, writes=True),
+    Tool(
         "sync_savepoint",
         guidance.SYNC,
         calls.SyncCall,
         syncing.sync_savepoint,
+        writes=True,
         idempotent=True,
         reaches_out=True,
     ),

@@ -26,7 +26,6 @@ from stateark_core.operations.bundles import pack
 from stateark_core.operations.context import Context
 from stateark_core.operations.mirror.arrivals import Arrival, Downloads, parents_first
 from stateark_core.operations.mirror.documents import Record, revision_of
-from stateark_core.operations.mirror.founding import founding
 from stateark_core.operations.mirror.ledger import Ledger
 from stateark_core.operations.mirror.marks import Marks
 from stateark_core.operations.mirror.remote import Remote, in_parallel
@@ -35,7 +34,7 @@ from stateark_core.operations.mirror.revisions import erase, take_revision
 from stateark_core.operations.mirror.status import meta_of
 from stateark_core.operations.mirror.survey import MirroredProject
 from stateark_core.operations.rename import rename
-from stateark_core.operations.writing import Writer, holding
+from stateark_core.operations.writing import Writer, founding, holding
 
 _WAYS_OUT = (
     "To mend the mirror, delete any damaged object there and push from a machine that has the project. "
