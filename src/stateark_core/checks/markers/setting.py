@@ -34,7 +34,7 @@ class Setting:
         body: The words, without comment signs, enclosing brackets and outer ellipses.
         is_comment: It has a comment sign, as opposed to standing bare on its line.
         opens_with_ellipsis: As in `... other routes`.
-        ends_with_ellipsis: As in `other routes ...`.
+        ends_with_ellipsis: As in `other routes ...`, even with the dots in a comment of their own below.
         bracket: The bracket that encloses it whole, or "".
         before: What precedes it on its line, stripped.
         after: What follows it on its line, stripped.
@@ -57,6 +57,8 @@ class Setting:
             not source.is_prose or self._sign.startswith(_PROSE_COMMENT_OPENERS)
         )
         self.body = self._unwrap(self._content)
+        if self.is_comment and self._neighbour(self._below[:1]) in ("...", "…"):
+            self.ends_with_ellipsis = True
 
     def _unwrap(self, text: str) -> str:
         if self.source.is_prose:

@@ -10,8 +10,10 @@ from stateark_core.checks.markers.setting import Setting
 from stateark_core.checks.markers.vocabulary import Role
 from stateark_core.checks.markers.wording import Wording, read_wording
 
-_CODE_SIGNS = r"[=;{}|`\"“”„«»「」『』?？]|\w\((?!\))|\]\(|://"
-_SPREAD = r"[\[({]?\s*\.\.\.[\w$(\[][^\s…]*(?<!\.\.\.)$"
+# A semicolon before several words joins clauses, not statements.
+_CODE_SIGNS = r";(?! \w+ \w)|[={}|`\"“”„«»「」『』?？]|\w\((?!\))|\]\(|://"
+# A comment after a spread is a note of its own.
+_SPREAD = r"[\[({]?\s*\.\.\.[\w$(\[][^\s…]*(?<!\.\.\.)(?:$|(?<=,)\s+/[/*])"
 # "[rest, code]" and "(rest items)" are expressions; a remark has several words in a row.
 _NOT_AN_EXPRESSION = r"\w \w+ \w|[^\x00-\x7f]|\w (?:code|content|omitted|unchanged|truncated)"
 _COMMENTED_OUT_CODE = r"\.\.\.[\w.()]{1,80},$|\b(?:class \w{1,80}|\)): \.\.\.$"
@@ -54,7 +56,8 @@ def _is_code(setting: Setting) -> bool:
     if setting.is_comment:  # commented-out spread, or the header of a stub
         return bool(compiled(_COMMENTED_OUT_CODE).search(setting.note.text))
     text = setting.note.text
-    if setting.line_above.startswith(">>>") or (text.isascii() and compiled(_SPREAD).match(text)):
+    spread = compiled(_SPREAD).match(text)
+    if setting.line_above.startswith(">>>") or (spread and spread[0].isascii()):
         return True
     if setting.source.is_prose:
         return False
@@ -69,6 +72,8 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
         if setting.is_comment or setting.is_framed:
             return 3 if Role.BEHAVIOUR in roles else 8
         return 3 if _points_elsewhere(wording) else 0
+    if _explains_omission(wording, setting):
+        return 3 if setting.heads_code and not setting.is_framed else 7
     if Role.BEHAVIOUR in roles:
         # An aside ("..., only the port is new") does not undo a complete placeholder.
         is_complete = Role.REST in roles and _names_text(wording) and roles & {Role.SAME, Role.OMITTED}
@@ -76,7 +81,7 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
     if setting.annotates_code:
         return 2 if setting.opens_with_ellipsis and _points_elsewhere(wording) else _NEVER
     if setting.is_comment and not setting.is_framed and _is_unmistakable(wording, setting):
-        return 1 if Role.YOURS in roles else 0
+        return 1
     if setting.is_framed:
         return _allowed_in_frame(wording, setting)
     if not setting.is_comment:
@@ -86,12 +91,22 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
     return _allowed_in_label(wording, setting)
 
 
+def _explains_omission(wording: Wording, setting: Setting) -> bool:
+    """Tell "not shown, same as last time" from a program's "omitted if the same as last time"."""
+    if not setting.is_comment or setting.annotates_code:
+        return False
+    is_remark = setting.is_framed or Role.BEHAVIOUR not in wording.roles
+    return is_remark and {Role.OMITTED, Role.SAME, Role.EARLIER} <= wording.roles
+
+
 def _is_unmistakable(wording: Wording, setting: Setting) -> bool:
     """Even right above code, "your existing routes" and "same as the last version" describe nothing."""
     if setting.is_in_paragraph or wording.unknown > 1:
         return False
     if Role.YOURS in wording.roles:
         return _names_content(wording) or Role.HERE in wording.roles
+    if {Role.KEEP, Role.HERE} <= wording.roles and _points_elsewhere(wording) and _names_text(wording):
+        return True  # "paste the old code here"
     return {Role.SAME, Role.EARLIER} <= wording.roles and not wording.unknown
 
 
@@ -196,6 +211,8 @@ def _allowed_in_statement(wording: Wording, setting: Setting) -> float:
 def _allowed_above_code(wording: Wording) -> float:
     """For a statement that may well describe the next line, so must be about the text and no more."""
     roles = wording.roles
+    if {Role.REST, Role.OMITTED} <= roles and Role.DATA not in roles:
+        return 2
     if _names_text(wording):
         if _points_elsewhere(wording):
             return 1 if roles & {Role.TEXT, Role.EARLIER} else 0
