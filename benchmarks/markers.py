@@ -3,9 +3,13 @@
     python benchmarks/markers.py [--list] [--worst-case] [FOLDER ...]
 
 Released source is taken to be complete, so every file that is flagged counts as a false alarm.
+
+Also prints the marker check's two rates on `tests/cases/unseen_markers.jsonl`. Those cases are
+synthetic and model-labelled. Fitting a rule to them would spoil the measure.
 """
 
 import argparse
+import json
 import os
 import sysconfig
 import time
@@ -18,6 +22,7 @@ from stateark_core.checks.secrets import find_secret
 Check = Callable[[str, str], object]
 
 CHECKS: dict[str, Check] = {"markers": find_marker, "secrets": lambda _name, text: find_secret(text)}
+UNSEEN_CASES = Path(__file__).parents[1] / "tests" / "cases" / "unseen_markers.jsonl"
 SKIPPED_FOLDERS = {"__pycache__", "site-packages", ".git"}
 HOSTILE_UNITS = [
     ".", " ", "\n", "#", "/*", "<!--", "[", "a", "…", "省略", "rest of ", "/* ... */ x ",
@@ -59,6 +64,14 @@ def report_folder(folder: Path, *, list_findings: bool) -> None:
             print(f"{folder}: {label}: {flagged} of {files} files flagged ({rate:.2%}), {speed:.0f} MB/s")
 
 
+def report_unseen_cases() -> None:
+    cases = [json.loads(line) for line in UNSEEN_CASES.read_text(encoding="utf-8").splitlines()]
+    for truncated, outcome in ((True, "markers caught"), (False, "look-alikes flagged")):
+        group = [case for case in cases if case["truncated"] == truncated]
+        found = sum(find_marker(case["name"], case["text"]) is not None for case in group)
+        print(f"unseen cases: {found} of {len(group)} {outcome} ({found / len(group):.1%})")
+
+
 def report_worst_case() -> None:
     """Time repetitive text at two sizes. Linear time shows as a ratio near 4."""
     for label, check in CHECKS.items():
@@ -83,6 +96,7 @@ def main() -> None:
     if arguments.worst_case:
         report_worst_case()
         return
+    report_unseen_cases()
     for folder in arguments.folders:
         report_folder(folder, list_findings=arguments.list)
 
