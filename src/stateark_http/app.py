@@ -34,14 +34,15 @@ def build_app(store: Store, site: Site, tokens: Tokens, mcp: McpEndpoint) -> App
     app.add_route("/health", _Health())
     app.add_route("/assets/{name}", Assets())
     app.add_route("/mcp", mcp, suffix="with_token")
-    app.add_route("/mcp/{key}", mcp, suffix="with_key")
-    app.add_route("/upload/{key}", UploadPage(store, pages))
 
-    viewer, files = Viewer(store, pages), FilePages(store, pages)
-    for path, page in {"": "projects", "/{slug}": "project", "/{slug}/{version}": "savepoint"}.items():
-        # Falcon could strip a final slash, but relative links need to know that it was there.
-        for ending in ("", "/"):
-            app.add_route("/ui/{key}" + path + ending, viewer, suffix=page)
+    upload, viewer, files = UploadPage(store, pages), Viewer(store, pages), FilePages(store, pages)
+    # Falcon could strip a final slash, but relative links need to know that it was there.
+    for ending in ("", "/"):
+        app.add_route("/mcp/{key}" + ending, mcp, suffix="with_key")
+        app.add_route("/upload/{key}" + ending, upload)
+        app.add_route("/ui/{key}" + ending, viewer, suffix="projects")
+        app.add_route("/ui/{key}/{slug}" + ending, viewer, suffix="project")
+        app.add_route("/ui/{key}/{slug}/{version}" + ending, viewer, suffix="savepoint")
     app.add_route("/ui/{key}/{slug}/diff", viewer, suffix="diff")
     app.add_route("/ui/{key}/{slug}/{version}/handoff", viewer, suffix="handoff")
     app.add_route("/ui/{key}/{slug}/{version}/files/{name:path}", files)

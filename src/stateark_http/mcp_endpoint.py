@@ -16,6 +16,7 @@ from stateark_http.bridge import relay
 from stateark_http.guards import require_admission
 from stateark_http.oauth.endpoints import RESOURCE_METADATA_PATH
 from stateark_http.site import Site
+from stateark_http.upload_link import with_notice, without_upload_key
 from stateark_mcp.server.build import build_server
 from stateark_mcp.tools import wire
 from stateark_mcp.tools.replies import Caller
@@ -50,7 +51,7 @@ class McpEndpoint:
         token = self._authenticated(req)
         read_only = token.read_only or (token.grant is not None and token.grant.narrowed)
         self._answer(self._reader if read_only else self._writer, req, resp)
-        # The owner's chat is given the upload address, and may well have saved it in a project.
+        # The owner may have saved a config or a note that holds the key.
         if resp.data:
             resp.data = self._site.key.masked_in(resp.data.decode()).encode()
 
@@ -86,7 +87,11 @@ class McpEndpoint:
         body = wire.hide_lone_surrogates(body)
         if not body.isascii():
             body = body.decode("utf-8", "replace").encode()
-        self._portal.call(relay, manager.handle_request, req, body, resp)
+        # A token's request stays as it is: a notice would confirm a guess at the key.
+        masked = without_upload_key(body, self._site) if manager is self._owner else body
+        self._portal.call(relay, manager.handle_request, req, masked, resp)
+        if masked != body:
+            resp.data = with_notice(resp.data or b"")
 
 
 def _manager(store: Store, caller: Caller) -> StreamableHTTPSessionManager:

@@ -167,3 +167,27 @@ def test_the_commands_explain_a_bad_name_and_lose_no_token(root):
     assert "already named" in run("create", "A", status=1).stderr
     assert "one line" in run("create", "a\nb", status=1).stderr
     assert 'No token is named "d"' in run("revoke", "d", status=1).stderr
+
+
+@pytest.mark.parametrize("slash", ["/", "\\/"])
+def test_the_upload_link_that_a_chat_saves_leaves_no_key_in_the_store(server, token, slash):
+    name, text = f"link {len(slash)}", f"Upload at {server.upload_page}."
+    arguments = {"project_name": name, "state": {"next_steps": [text]}}
+    arguments["artifacts"] = [{"name": "TODO.md", "text_content": text}]
+    call = {"name": "savepoint", "arguments": arguments}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    assert "Do not save the link" in server.post(content=body.replace("/", slash)).text
+    project = server.store.project(name)
+    assert project.read("TODO.md").text == f"Upload at {server.url}/upload/<key>."
+    assert not any(server.key.encode() in data for data in tree(project.path, hidden=True).values())
+    assert "TODO.md" not in server.call("search", token, project_name=name, query=server.key[:12]).text
+
+
+def test_a_short_key_masks_no_ordinary_address(root, http_server):
+    text = "GET /ui/kitchen, POST /upload/kit-2"
+    with http_server(root, STATEARK_ACCESS_KEY="kit") as server:
+        file = {"name": "a.txt", "text_content": f"{text} {server.upload_page}ten"}
+        assert len(server.call("savepoint", project_name="shop", artifacts=[file]).blocks) == 1
+        token = server.token("create", "phone").strip()
+        read = server.call("get_artifact", token, project_name="shop", artifact_name="a.txt")
+        assert read.text == file["text_content"]

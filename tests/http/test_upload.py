@@ -103,3 +103,17 @@ def test_a_form_that_is_cut_short_stores_nothing(server, paper, content_type):
         == 400
     )
     assert len(paper.get().files) == 1
+
+
+def test_the_answer_links_to_the_file_and_lists_warnings_once(server):
+    project = server.store.project("in/out")
+    project.save(State(decisions=["Use gas"]))
+    project.save(State(decisions=[]))
+    page = server.upload(("a.txt", b"a"), ("b.txt", b"b"), project="in/out").text
+    assert "/in-out/v0.2/files/b.txt" in page
+    assert page.count("state_items_dropped") == 1 and "## " not in page
+
+
+def test_a_final_slash_is_forgiven(server, paper):
+    assert f'action="../../upload/{server.key}"' in server.http.get(f"{server.upload_page}/").text
+    assert server.http.post(f"{server.mcp}/", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}).is_success

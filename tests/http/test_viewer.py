@@ -6,7 +6,8 @@ from urllib.parse import quote, urljoin
 
 import pytest
 
-from stateark_core import Artifact, Rejected, State
+from stateark_core import Artifact, Project, Rejected, State
+from stateark_http.web.timeline import StateSizes
 from support import overwrite
 
 TAG = '<x-evil a="1">'
@@ -162,3 +163,19 @@ def test_damage_is_shown_and_closes_no_other_page(server):
     assert 'class="notice warning"' in server.page("damaged")
     assert server.page("damaged/latest/download/a.txt") == "good"
     assert "damaged" in server.page() and "damaged" in server.http.get(server.upload_page).text
+
+
+def test_the_plot_measures_an_older_version_once_and_the_newest_each_time(store, shop, monkeypatch):
+    shop.save(State(current_state="Later"))
+    sizes, versions = StateSizes(store), shop.history().versions
+    before = sizes.of("shop", versions)
+    shop.note("The newest grows")
+    measured, resume = [], Project.resume
+    monkeypatch.setattr(Project, "resume", lambda self, label: measured.append(label) or resume(self, label))
+    after = sizes.of("shop", versions)
+    assert measured == ["v0.2"] and after["v0.1"] == before["v0.1"] and after["v0.2"] > before["v0.2"]
+
+
+def test_the_budgets_label_stays_above_bars_that_pass_it(server):
+    server.store.project("heavy").save(State(current_state="Long. " * 10_000))
+    assert re.search(r'<rect class="over".*<text x="24" y="-6">budget', server.page("heavy"), re.DOTALL)

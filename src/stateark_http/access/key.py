@@ -12,6 +12,9 @@ from stateark_core import Settings, SettingsError
 from stateark_http.access.private_file import PrivateFile
 
 STRONG_LENGTH = 24
+MASK = "<key>"
+# In an address, a short key may be only the start of another word.
+END_OF_KEY = r"(?![A-Za-z0-9_%-])"
 _VARIABLE, _FILE = "STATEARK_ACCESS_KEY", ".access-key"
 # A shorter key could be an ordinary word, so it is masked only where it is part of an address.
 _UNMISTAKABLE_LENGTH = 16
@@ -40,8 +43,8 @@ class AccessKey:
     def masked_in(self, text: str) -> str:
         spellings = f"(?:{re.escape(self.secret)}|{re.escape(self.in_url)})"
         if len(self.secret) < _UNMISTAKABLE_LENGTH:
-            spellings = f"(?:(?<=/mcp/)|(?<=/upload/)|(?<=/ui/)){spellings}"
-        return re.sub(spellings, "<key>", text)
+            spellings = f"(?:(?<=/mcp/)|(?<=/upload/)|(?<=/ui/)){spellings}{END_OF_KEY}"
+        return re.sub(spellings, MASK, text)
 
 
 def load_key(settings: Settings) -> AccessKey:

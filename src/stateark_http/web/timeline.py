@@ -1,16 +1,18 @@
 """The geometry of a project's two drawings: its branches, and its state's size."""
 
 import contextlib
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
-from stateark_core import Project, StateArkError, VersionInfo
+from stateark_core import StateArkError, Store, VersionInfo
 
 # The height of `.timeline li` in the style sheet.
 _ROW, _LANE = 60, 18
 _COLOURS, _MOST_LANES = 4, 8
-_PLOT_WIDTH, _PLOT_HEIGHT, _WIDEST_BAR, _MOST_BARS = 280, 110, 48, 40
+_PLOT_WIDTH, _PLOT_HEIGHT, _WIDEST_BAR, _MOST_BARS = 280, 110, 48, 20
+_REMEMBERED_SIZES = 4096
 
 
 @frozen
@@ -97,12 +99,27 @@ class Plot:
     height: int = _PLOT_HEIGHT
 
 
-def size_plot(project: Project, oldest_first: Sequence[VersionInfo], budget: int) -> Plot | None:
-    sizes = {}
-    for info in oldest_first[-_MOST_BARS:]:
-        # A damaged version gets no bar. Its own page says what is wrong.
-        with contextlib.suppress(StateArkError):
-            sizes[info.version] = project.resume(info.version).whole_bytes
+class StateSizes:
+    """Measuring a version means rendering it. An older one is measured once, since it hardly changes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._remembered = functools.lru_cache(_REMEMBERED_SIZES)(self._measured)
+
+    def of(self, slug: str, oldest_first: Sequence[VersionInfo]) -> dict[str, int]:
+        sizes = {}
+        for info in oldest_first[-_MOST_BARS:]:
+            measure = self._measured if info is oldest_first[-1] else self._remembered
+            # A damaged version gets no bar. Its own page says what is wrong.
+            with contextlib.suppress(StateArkError):
+                sizes[info.version] = measure(slug, info)
+        return sizes
+
+    def _measured(self, slug: str, info: VersionInfo) -> int:
+        return self._store.project(slug).resume(info.version).whole_bytes
+
+
+def size_plot(sizes: Mapping[str, int], budget: int) -> Plot | None:
     if not sizes:
         return None
     scale = _PLOT_HEIGHT / max(budget, *sizes.values())

@@ -100,6 +100,7 @@ class UploadPage:
             pending=pending,
             values=values,
             stored=stored,
+            stored_in=self._store.project(values["project"]).path.name if stored else None,
             problem=problem,
             limit=self._store.settings.max_upload_bytes,
         )

@@ -9,7 +9,7 @@ from falcon import Request, Response
 from stateark_core import Finding, ProjectSummary, StateArkError, Store
 from stateark_http.web.pages import Pages
 from stateark_http.web.patches import tabulated
-from stateark_http.web.timeline import branch_graph, size_plot
+from stateark_http.web.timeline import StateSizes, branch_graph, size_plot
 from stateark_http.web.tree import file_tree
 
 _ROWS_A_PAGE = 50
@@ -33,6 +33,7 @@ class Viewer:
     def __init__(self, store: Store, pages: Pages) -> None:
         self._store = store
         self._pages = pages
+        self._sizes = StateSizes(store)
 
     def on_get_projects(self, req: Request, resp: Response) -> None:
         if query := (req.get_param("q") or "").strip():
@@ -75,7 +76,7 @@ class Viewer:
             page=page,
             shown=[newest_first[row] for row in page.rows],
             graph=branch_graph(newest_first, page.rows),
-            plot=size_plot(project, on_main[::-1], self._store.settings.reply_max_bytes),
+            plot=size_plot(self._sizes.of(slug, on_main[::-1]), self._store.settings.reply_max_bytes),
         )
 
     def on_get_savepoint(self, req: Request, resp: Response, slug: str, version: str) -> None:
