@@ -11,10 +11,10 @@ from typing import Literal
 
 from attrs import frozen
 
-from stateark_core import StateArkError, Store
+from stateark_core import Settings, StateArkError, Store
 from stateark_mcp.hosts import changes, config_file
 from stateark_mcp.hosts.entries import Command, HookEntry, ServerEntry
-from stateark_mcp.hosts.launch import LASTING_INSTALL, is_throw_away
+from stateark_mcp.hosts.launch import LASTING_INSTALL, ROOT_VARIABLE, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.probe import start_failure
 from stateark_mcp.hosts.table import HOSTS, Host
@@ -23,6 +23,7 @@ Progress = Callable[[int, int, str], None]
 Probe = Callable[[Command], str | None]
 
 _PROBLEMS_SHOWN = 5
+_MIRROR_VARIABLES = ("STATEARK_SYNC_URL", "SUPABASE_URL")
 _EXTRAS = {
     "mcp": ("mcp", "ruamel", "tomlkit"),
     "http": ("falcon", "jinja2", "markdown_it", "pygments", "waitress"),
@@ -62,7 +63,7 @@ def examine(open_store: Callable[[], Store], machine: Machine, progress: Progres
         *_plugins(store),
         *_extras(),
         *_hosts(machine, store.root),
-        _mirror(store),
+        *_mirror(store, machine),
     ]
 
 
@@ -182,9 +183,19 @@ def _server(host: Host, machine: Machine, root: Path | None, probe: Probe) -> It
     if is_throw_away(command.words[0]):
         message = f"{command.words[0]} lies in a throw-away environment."
         yield Check(host.name, "note", message, f"{LASTING_INSTALL}, then `{_setup(host)}`.")
-    if root and command.root and os.path.realpath(os.path.expanduser(command.root)) != os.path.realpath(root):
+    theirs = root and _store_of(command, machine)
+    if root and theirs and os.path.realpath(theirs) != os.path.realpath(root):
         fix = f'To use one store, run `{_setup(host)} --root "{root}"`.'
-        yield Check(host.name, "note", f"It saves to another store, {command.root}.", fix)
+        yield Check(host.name, "note", f"It saves to another store, {theirs}.", fix)
+
+
+def _store_of(command: Command, machine: Machine) -> Path:
+    """The store that a host's command opens. It does not see this shell's variables."""
+    if command.root:
+        return Settings(command.root).root
+    if machine.variables.get(ROOT_VARIABLE, "").strip():
+        return Settings().root
+    return Settings.from_env(env_file=command.env_file).root
 
 
 def _hook(host: Host, machine: Machine) -> Iterator[Check]:
@@ -211,14 +222,23 @@ def _setup(host: Host) -> str:
     return f"stateark setup --host {host.name}"
 
 
-def _mirror(store: Store) -> Check:
+def _mirror(store: Store, machine: Machine) -> Iterator[Check]:
     try:
         if not store.mirror.configured:
-            return Check("mirror", "ok", "None is set up, so nothing leaves this machine.")
+            yield Check("mirror", "ok", "None is set up, so nothing leaves this machine.")
+            return
         store.mirror.check()
         status = store.mirror.status()
     except StateArkError as error:
-        return Check("mirror", "problem", str(error), "Correct that, then run `stateark sync check`.")
-    if status.ok:
-        return Check("mirror", "ok", status.text.strip())
-    return Check("mirror", "problem", status.text.strip(), "Run `stateark sync`.")
+        yield Check("mirror", "problem", str(error), "Correct that, then run `stateark sync check`.")
+        return
+    message = status.text.strip().removeprefix("Mirror: ")
+    if status.ok and not status.unsent:
+        yield Check("mirror", "ok", message)
+    else:
+        yield Check("mirror", "note" if status.ok else "problem", message, "Run `stateark sync`.")
+    for name in (name for name in _MIRROR_VARIABLES if machine.variables.get(name, "").strip()):
+        message = f"{name} is set in this shell, and a host does not see the shell's variables."
+        yield Check(
+            "mirror", "note", message, f"Keep the mirror's settings in {store.root / '.env'} instead."
+        )

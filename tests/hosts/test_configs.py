@@ -222,3 +222,38 @@ def test_any_json_survives_an_entry_coming_and_going(home, servers, indent):
 )
 def test_throw_away_environments_are_told_from_lasting_ones(program, expected):
     assert is_throw_away(program) == expected
+
+
+@pytest.mark.parametrize("text", ["a: !!bool maybe\n", "a: &a [*a]\n"])
+def test_odd_yaml_is_refused_without_a_traceback(home, text):
+    path = write_config(home, "hermes", text)
+    with pytest.raises(StateArkError, match="left as it is"):
+        set_up(home, "hermes")
+    assert path.read_text() == text
+
+
+def test_a_bridge_to_an_address_is_the_users_own_entry(home):
+    bridge = {"command": "npx", "args": ["mcp-remote", "https://ark.test/mcp/key"]}
+    path = write_config(home, "cursor", json.dumps({"mcpServers": {"stateark": bridge}}))
+    with pytest.raises(StateArkError, match="connects to an address"):
+        set_up(home, "cursor")
+    assert changes.plan_removal(ServerEntry(host_named("cursor")), path) is None
+
+
+@pytest.mark.parametrize("name", [".env", "gone.env"])
+def test_the_typescript_entrys_env_file_is_kept_if_it_exists(home, name):
+    (home / ".env").touch()
+    old = {"command": "node", "args": [f"--env-file={name}", "stdio.js"], "cwd": str(home)}
+    write_config(home, "cursor", json.dumps({"mcpServers": {"stateark": old}}))
+    set_up(home, "cursor", Launch("python"))
+    assert entry_of(home, "cursor")["args"][5:] == (
+        ["--env-file", str(home / name)] if name == ".env" else []
+    )
+
+
+def test_a_comment_written_into_the_section_outlives_the_entry(home):
+    path = write_config(home, "cursor", "{}")
+    set_up(home, "cursor")
+    path.write_text(path.read_text("utf-8").replace('"mcpServers": {', '"mcpServers": { // mine'), "utf-8")
+    remove("cursor", path)
+    assert "// mine" in path.read_text() and data_of(path) == {"mcpServers": {}}

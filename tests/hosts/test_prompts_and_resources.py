@@ -99,3 +99,9 @@ def test_a_remote_caller_learns_no_path_from_a_bad_address_or_damage(store, shop
         assert isinstance(answer, MCPError) and str(store.root) not in str(answer)
         assert "Internal server error" not in str(answer)
     assert str(store.root) in str(ask(store, "read_resource", f"{BASE}/nothing/state"))
+
+
+def test_a_remote_caller_gets_the_users_own_text_unchanged(store, shop):
+    shop.save(State(current_state="Serve /api/v1/orders"))
+    answer = ask(store, "read_resource", f"{BASE}/shop/state", caller=Caller(remote=True))
+    assert "Serve /api/v1/orders" in answer.contents[0].text

@@ -112,3 +112,28 @@ def test_cloud_folders_are_recognised(home, folder, service):
     (home / "shared/.stfolder").mkdir(parents=True)
     (home / "Library/Mobile Documents/com~apple~CloudDocs/Documents").mkdir(parents=True)
     assert cloud_service(home / folder, Machine("darwin", home)) == service
+
+
+def findings(*arguments, topic, **variables):
+    checks = json.loads(stateark("doctor", "--json", *arguments, **variables).stdout)["checks"]
+    return [(check["status"], check["message"]) for check in checks if check["topic"] == topic]
+
+
+def test_doctor_follows_a_working_mirror(root, shop, tmp_path):
+    url = (tmp_path / "mirror").as_uri()
+    (root / ".env").write_text(f"STATEARK_SYNC_URL={url}\n")
+    [(status, message)] = findings("--root", root, topic="mirror")
+    assert status == "note" and "1 pending" in message
+    stateark("sync", "--root", root)
+    synced, from_shell = findings("--root", root, topic="mirror", STATEARK_SYNC_URL=url)
+    assert synced[0] == "ok" and synced[1].startswith(url)
+    assert from_shell[0] == "note" and "this shell" in from_shell[1]
+
+
+def test_doctor_notices_a_host_on_the_default_store(home, root):
+    stateark("setup", "--host", "cursor")
+    elsewhere = ("note", f"It saves to another store, {home / 'StateArk'}.")
+    assert elsewhere in findings(topic="cursor", STATEARK_LOCAL_ROOT=root)
+    (home / "StateArk").mkdir()
+    (home / "StateArk/.env").write_text(f"STATEARK_LOCAL_ROOT={root}\n")
+    assert not any("another store" in message for _, message in findings("--root", root, topic="cursor"))

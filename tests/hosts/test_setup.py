@@ -112,3 +112,9 @@ def test_another_host_gets_a_snippet(home):
 def test_a_mistake_changes_nothing(home, arguments, status, said):
     assert said in stateark(*arguments.split(), status=status).stderr
     assert not tree(home)
+
+
+def test_no_hook_is_promised_without_claude_code(home):
+    write_config(home, "cursor")
+    done = stateark("setup", "--all", "--hooks")
+    assert "stateark link" not in done.stdout and "--hooks adds nothing" in done.stderr

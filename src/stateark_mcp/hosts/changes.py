@@ -15,6 +15,8 @@ from stateark_mcp.hosts.launch import Launch
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import Host
 
+_COMMENT_MARKS = ("//", "/*", "#")
+
 
 @frozen
 class Change:
@@ -92,7 +94,10 @@ def _pruned(document: Document, keys: Keys, earlier: Document) -> Document:
     if not keys or document.get(keys) or keys[-1] not in document.get(keys[:-1]):
         return document
     if keys[-1] not in (earlier.get(keys[:-1]) or {}):
-        return _pruned(document.delete(keys), keys[:-1], earlier)
+        without = document.delete(keys)
+        # An empty container may still hold the user's comment.
+        loses_comment = any(without.text.count(mark) < document.text.count(mark) for mark in _COMMENT_MARKS)
+        return document if loses_comment else _pruned(without, keys[:-1], earlier)
     return document if earlier.get(keys) is None or document.get(keys) is not None else document.put(keys, {})
 
 

@@ -79,7 +79,7 @@ class Document:
         return self._checked(edited, keys, None)
 
     def _checked(self, edited: Self, keys: Keys, value: Any) -> Self:
-        with contextlib.suppress(ConfigError):
+        with contextlib.suppress(ConfigError, RecursionError):
             if _comparable(edited.data) == _comparable(_changed(self.data, keys, value)):
                 return edited
         raise ConfigError(self.path, "its layout cannot be edited without touching other settings")

@@ -1,6 +1,8 @@
 """The two things that StateArk puts in a config: the server's entry, and the SessionStart hook."""
 
 import json
+import os
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from stateark_mcp.hosts.table import Host
 
 NAME = "stateark"
 _ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
+# As the argument of a bridge such as mcp-remote.
+_MCP_ADDRESS = r"https?://\S+/mcp(/\S*)?"
 _HOOKS: Keys = ("hooks", "SessionStart")
 # A resumed or forked session still has what the hook gave it.
 _HOOK_SOURCES = "startup|clear|compact"
@@ -26,6 +30,7 @@ class Command:
 
     words: tuple[str, ...]
     env: tuple[tuple[str, str], ...] = ()
+    cwd: str | None = None
 
     @classmethod
     def of(cls, entry: dict[str, Any]) -> "Command":
@@ -33,6 +38,7 @@ class Command:
         return cls(
             tuple(map(str, [entry.get("command", ""), *(arguments if isinstance(arguments, list) else [])])),
             tuple((str(name), str(value)) for name, value in (env if isinstance(env, dict) else {}).items()),
+            str(entry["cwd"]) if entry.get("cwd") else None,
         )
 
     @property
@@ -46,7 +52,12 @@ class Command:
 
     @property
     def env_file(self) -> str | None:
-        return option_in(self.words, "--env-file") if self.is_this_server else None
+        """Node has the same option, and the TypeScript StateArk's settings hold here too."""
+        path = option_in(self.words, "--env-file")
+        if path is None or self.is_this_server:
+            return path
+        path = os.path.join(self.cwd or "", path)
+        return path if os.path.isabs(path) and os.path.isfile(path) else None
 
 
 @frozen
@@ -61,7 +72,9 @@ class ServerEntry:
         """An entry that connects to an address is the user's own, whatever its name."""
         keys = self._keys(document)
         entry = document.get(keys, dict)
-        return None if entry is None or any(key in entry for key in _ADDRESS_KEYS) else keys
+        if entry is None or any(key in entry for key in _ADDRESS_KEYS):
+            return None
+        return None if any(re.fullmatch(_MCP_ADDRESS, word) for word in Command.of(entry).words) else keys
 
     def value(self, launch: Launch) -> dict[str, Any]:
         return {"command": launch.python, "args": launch.server_arguments, **self.host.defaults}

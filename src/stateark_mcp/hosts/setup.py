@@ -32,9 +32,12 @@ class Installer:
     machine: Machine
     dry_run: bool = False
     ok: bool = field(default=True, init=False)
+    _has_hook: bool = field(default=False, init=False)
 
     def set_up(self, hosts: Sequence[Host], launch: Launch, *, hooks: bool = False) -> None:
         commands = {host.name: self._register(host, launch, hooks) for host in hosts}
+        if hooks and not any(host.hook_settings for host in hosts):
+            _warn("Claude Code was not found here, so --hooks adds nothing.")
         warn_if_throw_away(launch)
         if self.dry_run:
             echo("This was a dry run: nothing was changed.")
@@ -46,7 +49,7 @@ class Installer:
             for host in (host for host in hosts if commands[host.name] in working):
                 echo(f"Next, for {host.title}: {host.next_step}")
             echo(_WHAT_TO_SAY)
-            if hooks:
+            if self._has_hook:
                 echo("The hook speaks in folders that you link: stateark link NAME FOLDER")
 
     def remove(self, hosts: Sequence[Host], *, hooks_only: bool = False) -> None:
@@ -83,6 +86,7 @@ class Installer:
                 change = changes.plan_hook(entry.host, self.machine, launch)
                 if is_wanted or change.was:
                     self._apply(change)
+                    self._has_hook = True
             except ConfigError as error:
                 if is_wanted:
                     self._give_snippet(error, entry, path, entry.value(launch, self.machine))

@@ -61,7 +61,7 @@ class ResourceHandlers:
         except StateArkError as error:
             is_mistake = isinstance(error, InvalidInputError | NotFoundError)
             code = types.INVALID_PARAMS if is_mistake else types.INTERNAL_ERROR
-            raise MCPError(code, self._shown(str(error))) from error
+            raise MCPError(code, _sendable(self._without_paths(str(error)))) from error
 
     def _page(self, after: str) -> types.ListResourcesResult:
         """The cursor is the last slug, so a save between two pages moves nothing."""
@@ -70,8 +70,8 @@ class ResourceHandlers:
         resources = [
             types.Resource(
                 uri=f"{_BASE}/{slug}/{part}",
-                name=self._shown(f"{projects[slug].name}: {part}"),
-                description=self._shown(f"{projects[slug].latest_version} {projects[slug].headline}".strip()),
+                name=_sendable(f"{projects[slug].name}: {part}"),
+                description=_sendable(f"{projects[slug].latest_version} {projects[slug].headline}".strip()),
                 mime_type=_MARKDOWN,
             )
             for slug in slugs[:_PROJECTS_A_PAGE]
@@ -92,11 +92,12 @@ class ResourceHandlers:
             text = project.resume(version, max_bytes=_MAX_BYTES).text
         else:
             text = _file_list(project, version)
-        return types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=self._shown(text))
+        return types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=_sendable(text))
 
-    def _shown(self, text: str) -> str:
-        # A lone surrogate would end the SDK's writer.
-        return self._without_paths(text).encode("utf-8", "replace").decode()
+
+def _sendable(text: str) -> str:
+    # A lone surrogate would end the SDK's writer.
+    return text.encode("utf-8", "replace").decode()
 
 
 def _file_list(project: Project, version: str) -> str:

@@ -28,7 +28,7 @@ class _Member(NamedTuple):
 def parse(text: str) -> Any:
     try:
         data = YAML(typ="safe", pure=True).load(text)
-    except YAMLError as error:
+    except (YAMLError, LookupError, TypeError) as error:
         # The library's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         raise ValueError("it is not valid YAML" + (f" at line {mark.line + 1}" if mark else "")) from error
