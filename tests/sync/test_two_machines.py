@@ -83,8 +83,10 @@ def test_attaches_on_both_machines_lose_nothing(pair, machine):
 
 
 @pytest.mark.parametrize("what", [{"text": SECRET}, {"file": "key.txt"}], ids=["text", "file"])
-def test_purged_content_leaves_every_copy_and_does_not_come_back(pair, machine, mirror, what):
-    a, b = pair
+@pytest.mark.parametrize("encrypted", [False, True], ids=["plain", "encrypted"])
+def test_purged_content_leaves_every_copy_and_does_not_come_back(machine, mirror, key, what, encrypted):
+    a, b, c = (machine(name, **key if encrypted else {}) for name in "abc")
+    save(a, "shared")
     save(a, "has a key", {"key.txt": f"old {SECRET}"})
     attach(a, "key.txt", f"new {SECRET}", "v0.2")
     if "text" in what:
@@ -97,8 +99,13 @@ def test_purged_content_leaves_every_copy_and_does_not_come_back(pair, machine, 
     assert a.mirror.pull().ok
     assert holds(a.root, SECRET) == []
     settle(a, b)
-    assert machine("c").mirror.pull().ok
-    for store in (a, b, machine("c")):
+    assert c.mirror.pull().ok
+    assert holds(mirror, SECRET) == []
+    assert {"set-aside" in place for place in holds(b.root, SECRET)} == (set() if encrypted else {True})
+    if not encrypted:
+        b.project("shop").purge(**what)
+        settle(b, a, c)
+    for store in (a, b, c):
         assert holds(store.root, SECRET) == []
         assert {"carries the key", "not pushed yet"} <= decisions(store)
         assert store.project("shop").read("extra", "v0.2").data == b"kept"
@@ -228,7 +235,7 @@ def test_any_interleaving_settles_with_everyones_work(machine, seed):
 
 
 @pytest.mark.parametrize("seed", range(60 if LONG_RUN else 3))
-def test_purges_and_renames_in_any_order_settle_with_nothing_left(machine, mirror, seed):
+def test_purges_and_renames_in_any_order_settle_with_nothing_left_in_use(machine, mirror, seed):
     chance, stores, purged = random.Random(seed), list(map(machine, "abc")), []
     save(stores[0], "first", {"key0": "SECRET0!"})
     settle(*stores)
@@ -250,7 +257,5 @@ def test_purges_and_renames_in_any_order_settle_with_nothing_left(machine, mirro
             store.mirror.wait()
     settle(*stores), settle(*stores)
     assert len({tuple(names(store)) for store in stores}) == 1
-    assert [holds(folder, text) for text in purged for folder in (mirror, stores[0].root.parent)] == [
-        [],
-        [],
-    ] * len(purged)
+    places = [x for text in purged for folder in (mirror, stores[0].root.parent) for x in holds(folder, text)]
+    assert [place for place in places if "set-aside" not in place] == []

@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from stateark_core.disk.contents import Blob
-from stateark_core.disk.folder import PURGED_FILE, Names, ProjectFolder
+from stateark_core.disk.folder import PURGED_FILE, ProjectFolder
 from stateark_core.disk.index import Index
-from stateark_core.disk.search_cache import SEARCH_CACHE
 from stateark_core.errors import DamagedError, InvalidInputError
 from stateark_core.model import codec
 from stateark_core.model.artifacts import artifact_path
@@ -25,12 +24,14 @@ from stateark_core.operations.adopt import Holding, adopt, open_bundle, reconcil
 from stateark_core.operations.bundles import pack
 from stateark_core.operations.context import Context
 from stateark_core.operations.mirror.arrivals import Arrival, Downloads, parents_first
+from stateark_core.operations.mirror.aside import Aside
 from stateark_core.operations.mirror.documents import Record, revision_of
 from stateark_core.operations.mirror.ledger import Ledger
 from stateark_core.operations.mirror.marks import Marks
+from stateark_core.operations.mirror.purges import follow_purges, settle_former_names
 from stateark_core.operations.mirror.remote import Remote, in_parallel
 from stateark_core.operations.mirror.report import Report
-from stateark_core.operations.mirror.revisions import erase, take_revision
+from stateark_core.operations.mirror.revisions import take_revision
 from stateark_core.operations.mirror.status import meta_of
 from stateark_core.operations.mirror.survey import MirroredProject
 from stateark_core.operations.rename import rename
@@ -64,8 +65,21 @@ class ProjectPull:
         # For a version that is here under another id, or was left out: the ids that stand in for it.
         self._stand_ins: dict[str, tuple[str, ...]] = {}
         self._renumbered: list[str] = []
+        self._aside = Aside()
+        # Only a key proves that a purge is the owner's.
+        self._aside_for_purges = None if remote.cipher.encryption else self._aside
 
     def run(self, legacy: Sequence[Arrival]) -> None:
+        try:
+            self._pull(legacy)
+        finally:
+            if self._aside.is_used:
+                self._report.notices.append(
+                    f"What this pull removed or rewrote in {quote(self._name)} is in that project's "
+                    f"{self._aside.place}/. `stateark purge` on this machine erases it for good."
+                )
+
+    def _pull(self, legacy: Sequence[Arrival]) -> None:
         problems = len(self._report.problems)
         if self._folder:
             with self._writing() as writer:
@@ -123,17 +137,10 @@ class ProjectPull:
         own = ledger.marks(folder)
         new, self._marks = self._marks.beyond(own.digests), Marks.of([*own.parts, *self._marks.parts])
         if new.parts:
-            shared = [label for label in writer.index.versions if meta_of(folder, label).sync_to_cloud]
-            erased = [label for label in shared if erase(writer, label, new)]
-            eraser = Eraser(purged=new)
-            if (notes := list(map(eraser.in_note, writer.notes))) != writer.notes:
-                writer.journal.rewrite(notes)
-            description = writer.index.description and eraser.in_text(writer.index.description)
-            folder.write_index(evolve(writer.index, description=description))
-            folder.disk.remove(f"{folder.path}/{SEARCH_CACHE}")
+            erased = follow_purges(writer, new, self._aside_for_purges)
             self._report.notices.append(
-                f"{quote(self._name)} was purged on another machine, which changed {listing(erased) or 'no version'} "
-                "here. Local-only versions and set-aside files are left as they are: purge here too for those."
+                f"The mirror tells of a purge of {quote(self._name)}, which changed "
+                f"{listing(erased) or 'no version'} here. Local-only versions and set-aside/ are not purged."
             )
         self._remember(writer, ledger)
 
@@ -205,7 +212,14 @@ class ProjectPull:
             record = evolve(record, bundle=evolve(record.bundle, parents=parents))
             is_renamed = name_key(savepoint.project_name) != name_key(self._name)
             with self._writing("" if is_renamed else savepoint.project_slug) as writer:
+                self._keep_misquoted_notes(writer, savepoint, marks)
                 self._commit(writer, record, downloads, marks)
+
+    def _keep_misquoted_notes(self, writer: Writer, savepoint: Savepoint, marks: Marks) -> None:
+        """A pending note goes once a version has its id, whatever that version says under the id."""
+        eraser = Eraser(purged=marks)
+        quoted = {note.id: eraser.in_note(note) for note in savepoint.journal}
+        self._aside.keep_notes(writer.folder, [x for x in writer.notes if quoted.get(x.id, x) != x])
 
     def _require_folder(self) -> ProjectFolder:
         return self._folder or self._context.catalog.require(self._name)
@@ -217,7 +231,7 @@ class ProjectPull:
             self._report.add(self._name, savepoint.version, savepoint.cloud_sync)
             if savepoint.version != record.bundle.version:
                 self._renumbered.append(f"{record.bundle.version} is {savepoint.version}")
-        elif take_revision(writer, label, record, fetch, marks):
+        elif take_revision(writer, label, record, fetch, marks, self._aside):
             self._report.add(self._name, label, meta_of(writer.folder, label).cloud_sync)
         if (label or record.revised) and not downloads.lost:
             Ledger.read(writer.folder).having(record.revision).write(writer.folder)
@@ -274,20 +288,23 @@ class ProjectPull:
 
     def _follow_rename(self, folder: ProjectFolder) -> None:
         about, index = self._project.newest, folder.index()
-        renames = Ledger.read(folder).for_project(index).renames
-        if (about.renames, about.name) < (renames, index.name):
-            return
-        if about.name != index.name:
+        is_current = (about.renames, about.name) >= (
+            Ledger.read(folder).for_project(index).renames,
+            index.name,
+        )
+        if is_current and about.name != index.name:
             try:
                 rename(self._context, index.name, about.name)
             except InvalidInputError as error:
+                is_current = False
                 self._report.notices.append(
                     f"{quote(index.name)} was renamed on another machine, but not here. {error}"
                 )
-                return
-            self._report.notices.append(f"{quote(index.name)} is now called {quote(about.name)}.")
-            folder = self._context.catalog.require(about.name)
+            else:
+                self._report.notices.append(f"{quote(index.name)} is now called {quote(about.name)}.")
+                self._name, folder = about.name, self._context.catalog.require(about.name)
         with holding(self._context, folder) as writer:
-            if about.former_names and about.former_names != writer.index.former_names:
-                folder.write_names(Names(about.name, about.former_names))
-            Ledger.read(folder).with_name(about.name, about.renames).write(folder)
+            theirs = about.former_names if is_current else ()
+            settle_former_names(writer, theirs, self._marks, self._aside_for_purges)
+            if is_current:
+                Ledger.read(folder).with_name(about.name, about.renames).write(folder)

@@ -7,7 +7,7 @@ from typing import IO
 from attrs import evolve
 
 from stateark_core.disk.contents import Blob
-from stateark_core.disk.folder import SET_ASIDE
+from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.revision import commit_revision
 from stateark_core.disk.staging import Staging
 from stateark_core.model import records
@@ -15,16 +15,16 @@ from stateark_core.model.artifacts import FileEntry, artifact_path
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.records import JOURNAL, KEPT
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.text import time_for_a_name
 from stateark_core.operations.adopt import Fetch, Holding, open_bundle, stage, without_purged
-from stateark_core.operations.bundles import Packed, pack
+from stateark_core.operations.bundles import RECORDS, Packed, pack
+from stateark_core.operations.mirror.aside import Aside
 from stateark_core.operations.mirror.documents import Record, revision_of
 from stateark_core.operations.mirror.marks import Marks
 from stateark_core.operations.mirror.status import PENDING, SYNCED
 from stateark_core.operations.writing import Writer
 
-_REVISABLE = (
-    "revised_at",
+# What a purge can change and an attach cannot.
+_STATEMENTS = (
     "title",
     "project_description",
     "source_platform",
@@ -35,17 +35,22 @@ _REVISABLE = (
 )
 
 
-def erase(writer: Writer, label: str, marks: Marks) -> bool:
+def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool:
     """Take another machine's purge out of a version. True if it held any of it."""
     packed = pack(writer.folder, writer.index, label, ())
     ours, fetch = Holding.of(packed.savepoint, packed.bundle), functools.partial(_fetch_own, packed)
     cleaned = without_purged(writer, ours, fetch, marks, [label])
-    if cleaned != ours:
-        _lay_over(writer, ours, cleaned, fetch, writer.records_of(cleaned.savepoint))
-    return cleaned != ours
+    if cleaned == ours:
+        return False
+    if aside:
+        _set_aside(aside, writer.folder, ours, cleaned, reworded=True)
+    _lay_over(writer, ours, cleaned, fetch, writer.records_of(cleaned.savepoint))
+    return True
 
 
-def take_revision(writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks) -> bool:
+def take_revision(
+    writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks, aside: Aside
+) -> bool:
     """Combine the mirror's revision with the local one, losing neither's files. True if that changed it."""
     packed = pack(writer.folder, writer.index, label, ())
     ours = Holding.of(packed.savepoint, packed.bundle)
@@ -56,8 +61,7 @@ def take_revision(writer: Writer, label: str, record: Record, fetch: Fetch, mark
         return False
     status = SYNCED if revision_of(joined) == record.revision else PENDING
     savepoint = evolve(joined.savepoint, cloud_sync=status, cloud_sync_error=None)
-    if _statements(savepoint) != _statements(ours.savepoint):
-        _set_aside_records(writer, ours.savepoint)
+    _set_aside(aside, writer.folder, ours, joined, reworded=_loses_words(ours.savepoint, savepoint))
     _lay_over(
         writer,
         ours,
@@ -72,16 +76,19 @@ def _fetch_own(packed: Packed, blob: Blob) -> IO[bytes]:
     return packed.openers[blob.sha256]()
 
 
-def _statements(savepoint: Savepoint) -> str:
-    return records.fingerprint(evolve(savepoint, files=()))
+def _loses_words(old: Savepoint, new: Savepoint) -> bool:
+    notes = {entry.name: entry.note for entry in new.files}
+    return any(getattr(old, name) != getattr(new, name) for name in _STATEMENTS) or any(
+        entry.note and entry.note != notes.get(entry.name) for entry in old.files
+    )
 
 
-def _set_aside_records(writer: Writer, savepoint: Savepoint) -> None:
-    """No attach or known purge explains a change of the state, so the local one is not discarded."""
-    place = f"{writer.folder.path}/{SET_ASIDE}/{time_for_a_name()}/{savepoint.version}"
-    writer.folder.disk.make_folders(place)
-    for name, data in records.encode_records(savepoint).items():
-        writer.folder.disk.replace(f"{place}/{name}", [data])
+def _set_aside(aside: Aside, folder: ProjectFolder, old: Holding, new: Holding, *, reworded: bool) -> None:
+    """All that the new revision would discard. An ordinary attach discards nothing."""
+    label, before, after = old.savepoint.version, _paths(old), _paths(new)
+    touched = [f"{label}/{path}" for path in before | after if before.get(path) != after.get(path)]
+    if aside.keep_files(folder, touched, staying=set(after.values())) or reworded:
+        aside.keep_records(folder, [f"{label}/{name}" for name in RECORDS])
 
 
 def _joined(ours: Holding, theirs: Holding) -> Holding:
@@ -109,7 +116,8 @@ def _joined(ours: Holding, theirs: Holding) -> Holding:
     from_older = {entry.name for entry in set(files.values()).difference(source.files)}
     savepoint = evolve(
         ours.savepoint,
-        **{name: getattr(source, name) for name in _REVISABLE},
+        **{name: getattr(source, name) for name in _STATEMENTS},
+        revised_at=source.revised_at,
         files=tuple(files.values()),
         warnings=(
             *(finding for finding in source.warnings if finding.artifact not in from_older),
