@@ -33,7 +33,7 @@ class Setting:
     Attributes:
         body: The words, without comment signs, enclosing brackets and outer ellipses.
         is_comment: It has a comment sign, as opposed to standing bare on its line.
-        opens_with_ellipsis: As in `... other routes`.
+        opens_with_ellipsis: As in `... other routes`, even with the dots in a comment of their own above.
         ends_with_ellipsis: As in `other routes ...`, even with the dots in a comment of their own below.
         bracket: The bracket that encloses it whole, or "".
         before: What precedes it on its line, stripped.
@@ -57,8 +57,9 @@ class Setting:
             not source.is_prose or self._sign.startswith(_PROSE_COMMENT_OPENERS)
         )
         self.body = self._unwrap(self._content)
-        if self.is_comment and self._neighbour(self._below[:1]) in ("...", "…"):
-            self.ends_with_ellipsis = True
+        if self.is_comment:
+            self.opens_with_ellipsis |= self._neighbour(self._above[-1:]) in ("...", "…")
+            self.ends_with_ellipsis |= self._neighbour(self._below[:1]) in ("...", "…")
 
     def _unwrap(self, text: str) -> str:
         if self.source.is_prose:
@@ -131,6 +132,12 @@ class Setting:
         if compiled(_BLOCK_CLOSER).match(following.strip()):
             return True
         return self._sign != "*" and _indent(following) < _indent(self._lead) and not self._is_aligned_aside
+
+    @property
+    def fills_block(self) -> bool:
+        """It is all that its block holds, as in `start() { /* old code */ }`."""
+        opening = self.before or self.line_above
+        return self.ends_block and not self.annotates_code and opening.endswith(_BLOCK_OPENERS + _STUB_BODIES)
 
     @property
     def _is_aligned_aside(self) -> bool:

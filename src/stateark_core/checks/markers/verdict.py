@@ -80,12 +80,12 @@ def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
         return 6 if is_complete and (setting.opens_with_ellipsis or Role.EARLIER in roles) else _NEVER
     if setting.annotates_code:
         return 2 if setting.opens_with_ellipsis and _points_elsewhere(wording) else _NEVER
-    if setting.is_comment and not setting.is_framed and _is_unmistakable(wording, setting):
-        return 1
     if setting.is_framed:
         return _allowed_in_frame(wording, setting)
     if not setting.is_comment:
         return _allowed_in_plain_line(wording, setting)
+    if _is_unmistakable(wording, setting):
+        return 2
     if _says_left_out(wording):
         return _allowed_in_statement(wording, setting)
     return _allowed_in_label(wording, setting)
@@ -101,13 +101,14 @@ def _explains_omission(wording: Wording, setting: Setting) -> bool:
 
 def _is_unmistakable(wording: Wording, setting: Setting) -> bool:
     """Even right above code, "your existing routes" and "same as the last version" describe nothing."""
-    if setting.is_in_paragraph or wording.unknown > 1:
+    if setting.is_in_paragraph or wording.unknown > 2:
         return False
     if Role.YOURS in wording.roles:
         return _names_content(wording) or Role.HERE in wording.roles
     if {Role.KEEP, Role.HERE} <= wording.roles and _points_elsewhere(wording) and _names_text(wording):
         return True  # "paste the old code here"
-    return {Role.SAME, Role.EARLIER} <= wording.roles and not wording.unknown
+    # Unknown words may name the subject ("header same as before"), but not add to it ("..., with retries").
+    return _says_same_as_earlier(wording) and (wording.opens_with_unknown or not wording.unknown)
 
 
 def _allowed_in_frame(wording: Wording, setting: Setting) -> float:
@@ -178,6 +179,8 @@ def _allowed_in_plain_line(wording: Wording, setting: Setting) -> float:
         return 1 if _names_content(wording) else 0
     if setting.note.text.startswith(("-", "* ")):  # a list item, as in a change log
         return _NEVER
+    if _says_same_as_earlier(wording) and not setting.is_in_paragraph:
+        return 0
     if Role.SAME in roles and _names_content(wording) and roles & {Role.REST, Role.EARLIER, Role.NUMBER}:
         return 0
     return 0 if setting.ends_with_ellipsis and Role.REST in roles and _names_content(wording) else _NEVER
@@ -214,9 +217,11 @@ def _allowed_above_code(wording: Wording) -> float:
     if {Role.REST, Role.OMITTED} <= roles and Role.DATA not in roles:
         return 2
     if _names_text(wording):
+        if Role.OMITTED in roles and Role.DATA not in roles:
+            return 2
         if _points_elsewhere(wording):
-            return 1 if roles & {Role.TEXT, Role.EARLIER} else 0
-        return 1 if Role.OMITTED in roles and Role.DATA not in roles else _NEVER
+            return 1 if roles & {Role.TEXT, Role.EARLIER, Role.KEEP} else 0
+        return _NEVER
     if Role.DATA in roles:
         return 0 if Role.EARLIER in roles or {Role.REST, Role.OMITTED} <= roles else _NEVER
     return 0 if roles & {Role.REST, Role.OMITTED} else _NEVER
@@ -226,10 +231,15 @@ def _allowed_in_label(wording: Wording, setting: Setting) -> float:
     """For a plain comment that only names content, as the heading of a section does too."""
     roles = wording.roles
     if Role.ETCETERA in roles:
-        return 2 if not setting.heads_code and _points_elsewhere(wording) else _NEVER
+        says_how_far = _points_elsewhere(wording) or (Role.NUMBER in roles and _names_content(wording))
+        return 2 if says_how_far and (setting.ends_with_ellipsis or not setting.heads_code) else _NEVER
     if not roles & {Role.REST, Role.OTHER}:
         return _NEVER
+    if setting.fills_block and _names_text(wording) and not wording.opens_with_unknown:
+        return 2
     if setting.heads_code:
+        if setting.ends_with_ellipsis and Role.REST in roles and not wording.opens_with_unknown:
+            return 2  # "existing validators..."
         announces = setting.ends_with_ellipsis or (Role.HERE in roles and Role.REST in roles)
         return 0 if announces and _names_content(wording) else _NEVER
     if setting.ends_with_ellipsis or Role.HERE in roles:
@@ -251,6 +261,10 @@ def _only_compares(wording: Wording) -> bool:
 def _says_left_out(wording: Wording) -> bool:
     roles = wording.roles
     return bool(roles & {Role.SAME, Role.OMITTED}) or (Role.KEEP in roles and _points_at_text(wording))
+
+
+def _says_same_as_earlier(wording: Wording) -> bool:
+    return {Role.SAME, Role.EARLIER} <= wording.roles
 
 
 def _points_at_text(wording: Wording) -> bool:
