@@ -24,6 +24,12 @@ def test_why_something_was_dropped_is_one_call(store, shop):
     assert "Cache pages in Redis — retired in v0.4: one server too many" in store.search("redis").text
 
 
+def test_an_item_counts_as_retired_while_another_branch_still_has_it(store, shop):
+    shop.save(retire={"Use SQLite": "locks"})
+    shop.save(branch="alt", base="v0.1")
+    assert found(store, "sqlite") == [("retired", "decisions", "v0.1", "v0.3")]
+
+
 def test_current_hits_come_first_and_each_is_shown_once(store, shop):
     shop.save(
         State(next_steps=["Tune the cache"], constraints=["The cache is small"]),

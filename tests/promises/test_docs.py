@@ -92,7 +92,7 @@ def test_every_warning_is_documented():
 
 
 def test_every_setting_is_documented_and_commented_out_in_the_example():
-    settings = in_source(r'"((?:STATEARK|SUPABASE|AWS)_[A-Z_]+|PORT)"')
+    settings = in_source(r'"((?:STATEARK|SUPABASE|AWS)_[A-Z0-9_]+|PORT)"')
     assert undocumented(settings, page("docs/settings.md")) == []
     assert set(re.findall(r"(?m)^#(\w+)=", page(".env.example"))) == settings
     assert all(line.startswith("#") for line in page(".env.example").splitlines() if line)

@@ -94,7 +94,9 @@ def restore(project: str, version: str, branch: str, as_json: bool) -> None:
 def export(
     project: str, destination: Path, version: str | None, form: str | None, force: bool, as_json: bool
 ) -> None:
-    """Write a version's files to a folder, the whole project to a .zip, or a handoff to a .md file.
+    """Get files, a zip or a handoff out of the store.
+
+    A folder gets a version's files, a .zip the whole project, and a .md file a handoff.
 
     \b
     Examples:
@@ -142,7 +144,7 @@ def _write_handoff(project: Project, path: Path, version: str, force: bool) -> E
 @click.option("--name", help="Import it under this name.")
 @json_option
 def import_zip(archive: str, name: str | None, as_json: bool) -> None:
-    """Read in a project from an exported zip, verifying every hash first.
+    """Read in an exported zip, verifying it first.
 
     \b
     Example:
@@ -211,7 +213,9 @@ def untrash(project: str) -> None:
 @click.option("--text", help="Erase this text. Give - to read it from stdin, out of your shell's history.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def purge(project: str, file: str | None, text: str | None, yes: bool) -> None:
-    """Erase a file or a text from every version, note and kept copy. This cannot be undone.
+    """Erase a file or a text from the whole history.
+
+    It leaves every version, note and kept copy. This cannot be undone.
 
     \b
     Examples:

@@ -80,7 +80,9 @@ def history(project: str, as_json: bool) -> None:
 @click.option("--file", help="Compare only this file.")
 @json_option
 def diff(project: str, from_version: str | None, to_version: str, file: str | None, as_json: bool) -> None:
-    """Compare two versions or branches; by default, the latest with its parent.
+    """Compare two versions or branches.
+
+    By default, it compares the latest with its parent.
 
     \b
     Examples:
@@ -133,7 +135,7 @@ def cat(project: str, name: str, version: str, as_json: bool) -> None:
 @click.option("--project", help="Search only this project.")
 @json_option
 def search(query: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Search every version's state, retired items, notes and text files.
+    """Search all versions' states, notes and files.
 
     \b
     Example:

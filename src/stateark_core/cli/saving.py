@@ -170,7 +170,9 @@ def note(project: str, summary: str, note_type: NoteType, detail: str | None, as
 def attach(
     project: str, path: Path, name: str | None, version: str, note_text: str | None, as_json: bool
 ) -> None:
-    """Add a file to an existing version, such as one that a chat left pending.
+    """Add a file to an existing version.
+
+    This is how to supply a file that a chat left pending.
 
     \b
     Example:
@@ -195,7 +197,9 @@ def attach(
 @click.option("--remove", is_flag=True, help="Untie the folder.")
 @json_option
 def link(project: str, folder: str | None, remove: bool, as_json: bool) -> None:
-    """Tie a folder to a project, so that a chat may save files from it by path. Without DIR, list the links.
+    """Tie a folder to a project.
+
+    A chat may then save files from it by path. Without DIR, this lists the links.
 
     \b
     Example:

@@ -45,7 +45,7 @@ def verify(project: str | None, repair: bool, as_json: bool) -> None:
 @click.command()
 @json_option
 def plugins(as_json: bool) -> None:
-    """List the plugins, the hooks that each implements, and any that failed to load.
+    """List the plugins, their hooks and their faults.
 
     \b
     Example:

@@ -50,7 +50,8 @@ class Corpus:
             key, [item.field, item.text, [], label, label, origin, fold(item.text)]
         )
         row[4] = label
-        if origin != "journal":
+        # Another branch may still have an item that was retired; it is retired all the same.
+        if origin != "journal" and row[5] != "retired":
             row[5] = origin
         if item.reason and item.reason not in row[2]:
             row[2].append(item.reason)

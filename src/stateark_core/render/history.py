@@ -36,7 +36,7 @@ def history_graph(versions: Sequence[VersionInfo]) -> str:
         for place in waiting:
             lanes[place] = None
         lanes[own] = next(iter(info.parent_versions), None)
-        turns = dict.fromkeys(waiting[1:], "╯")
+        turns = {place: "╯" if place == waiting[-1] else "┴" for place in waiting[1:]}
         for parent in info.parent_versions[1:]:
             place = lanes.index(parent) if parent in lanes else _free_lane(lanes, after=own, but=waiting)
             turns[place] = ("┤" if place > own else "├") if lanes[place] else "╮"
