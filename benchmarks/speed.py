@@ -1,5 +1,6 @@
 """Times over real stdio. Each function fills its own scratch store through the server's tools."""
 
+import itertools
 import os
 import random
 import shutil
@@ -31,8 +32,9 @@ _DAILY = ("note", "save", "resume")
 async def _daily_work(chats: Sequence[Chat]) -> list[dict[str, float]]:
     """Medians for each store. The stores take turns, so that the machine's moods fall on all alike."""
     times: list[dict[str, list[float]]] = [{} for _ in chats]
-    for step in range(_ROUNDS):
-        for chat, taken in zip(chats, times, strict=True):
+    # In runs of ten, because the first fsync after a turn also pays for the store before it.
+    for first, (chat, taken) in itertools.product(range(0, _ROUNDS, 10), zip(chats, times, strict=True)):
+        for step in range(first, first + 10):
             # Ten projects take turns, so that the short histories stay short.
             name = "long" if (chat.root / "projects/long").exists() else f"project {step % 10}"
             note = {"type": "decision", "summary": "Show local time"}
