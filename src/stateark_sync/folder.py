@@ -42,6 +42,9 @@ class FolderBackend(MirrorBackend):
             try:
                 _rename_unless_taken(staged, path, self._root / ".lock")
             except FileExistsError:
+                # Otherwise the object would count as stored, though no pull could read it.
+                if path.is_symlink() or path.is_dir():
+                    raise MirrorError(f"{path} is a link or a folder. Delete it, and push again.") from None
                 return False
         return True
 
@@ -52,7 +55,8 @@ class FolderBackend(MirrorBackend):
     def keys(self, prefix: str) -> Iterator[str]:
         for folder, _, names in os.walk(self._path(prefix), onerror=_unless_missing):
             place = Path(folder).relative_to(self._root).as_posix()
-            yield from (f"{place}/{name}" for name in names if not name.startswith("."))
+            files = (name for name in names if not os.path.islink(os.path.join(folder, name)))
+            yield from (f"{place}/{name}" for name in files if not name.startswith("."))
 
     def delete(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)

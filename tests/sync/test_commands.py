@@ -93,6 +93,36 @@ def test_a_process_that_ends_hands_its_push_to_another(machine, mirror_variables
         time.sleep(0.05)
 
 
+HANGING_TAKEOVER = """
+import shutil, sys, threading
+from stateark_core.operations.mirror import background
+from stateark_sync.folder import FolderBackend
+
+def hang(*_):
+    if sys.argv[1] == "deleted":
+        shutil.rmtree(sys.argv[2])
+    else:
+        background._LONGEST_STALL_SECONDS = 0
+    print("hanging", flush=True)
+    threading.Event().wait()
+
+FolderBackend.read = hang
+background._take_over()
+"""
+
+
+@pytest.mark.parametrize("why", ["deleted", "stalled"])
+def test_a_detached_push_does_not_wait_for_ever(store, mirror_variables, why):
+    save(store, "a")
+    handed = [{"root": str(store.root), "variables": mirror_variables}, [["shop", ["v0.1"]]]]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", HANGING_TAKEOVER, why, store.root],
+        input=json.dumps(handed).encode(),
+        timeout=PATIENCE_SECONDS,
+    )
+    assert (printed.strip(), store.root.exists()) == (b"hanging", why == "stalled")
+
+
 def test_the_example_backend_passes_the_contract():
     example = REPOSITORY / "examples/stateark-example-backend"
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "."]

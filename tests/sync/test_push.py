@@ -6,7 +6,8 @@ import sys
 import threading
 
 import pytest
-from sync.stores import Watched, decisions, holds, labels, offline, save
+from reliability.faults import posix_only
+from sync.stores import Watched, decisions, holds, labels, offline, record_of, save
 
 from stateark_core import Artifact, InvalidInputError, MirrorError, MirrorUnavailableError, State
 from support import overwrite, tree
@@ -102,6 +103,36 @@ def test_a_failure_is_recorded_without_the_key_and_the_next_save_catches_up(mach
     save(store, "b")
     healed = store.project("shop").get("v0.1")
     assert (healed.cloud_sync, healed.cloud_sync_error, store.mirror.status().synced) == ("synced", None, 2)
+
+
+@pytest.mark.parametrize("key", ["sb_secret_abc-DEF_123", "eyJhbGciOi.eyJyb2xlIjoi.c2ln-bmVk"])
+def test_a_key_in_the_wrong_variable_is_not_shown(machine, key):
+    swapped = {"SUPABASE_URL": key, "SUPABASE_SECRET_KEY": "http://127.0.0.1:1", "STATEARK_OWNER_ID": "x"}
+    for store in (machine("a", STATEARK_SYNC_URL="", **swapped), machine("b", STATEARK_SYNC_URL=key)):
+        assert save(store, "a").cloud_sync == "failed"
+        assert (key in store.mirror.status().text, holds(store.root, key)) == (False, [])
+
+
+@pytest.mark.parametrize("obstacle", ["folder", pytest.param("link", marks=posix_only)])
+def test_an_obstacle_in_a_records_place_is_not_taken_for_the_record(machine, mirror, obstacle):
+    store = machine("a")
+    save(store, "a")
+    (path := record_of(mirror, "v0.1")).unlink()
+    path.mkdir() if obstacle == "folder" else path.symlink_to(mirror / "stateark-mirror.json")
+    assert "is a link or a folder" in store.mirror.push().problems[0]
+    assert store.project("shop").get().cloud_sync == "failed"
+
+
+def test_a_push_that_fails_does_not_recreate_a_deleted_store(machine):
+    def delete_and_fail(method, key):
+        shutil.rmtree(store.root)
+        raise MirrorError("refused")
+
+    store = machine("a", [Watched(delete_and_fail)])
+    save(offline(store), "a")
+    with pytest.raises(MirrorError, match="refused"):
+        store.mirror.push("shop", "v0.1")
+    assert not store.root.exists()
 
 
 def test_a_status_change_keeps_unknown_keys(machine):

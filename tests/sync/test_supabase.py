@@ -53,6 +53,7 @@ def test_the_original_tables_are_filled_with_text_inline_up_to_2_mb(machine, sel
     assert save(machine("a"), "NUL \0 here", files, project="家計簿").cloud_sync == "synced"
     assert select("slug, name", "projects") == ["家計簿|家計簿"]
     assert select("version_label, state->'decisions'->>0", "savepoints") == ["v0.1|NUL \ufffd here"]
+    assert select("rendered_markdown like '%NUL % here%'", "savepoints") == ["t"]
     rows = [row.split("|") for row in select("name, length(text_content), storage_path", "artifacts")]
     assert [row[:2] for row in rows] == [["1 図.txt", "2000000"], *([name, ""] for name in list(files)[1:])]
     assert all(path.isascii() for _, _, path in rows)

@@ -10,18 +10,22 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterable
 
 import attrs
 
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.errors import StateArkError
-from stateark_core.model.results import no_progress
+from stateark_core.model.results import Progress, no_progress
 from stateark_core.operations.context import Context
 from stateark_core.operations.mirror.connection import backend_class
 from stateark_core.operations.mirror.push import push
 from stateark_core.plugins.manager import Plugins
 from stateark_core.settings import Settings
+
+# A network drive can hang for ever, and nobody watches a detached process.
+_LONGEST_STALL_SECONDS = 3600.0
 
 
 @attrs.define
@@ -89,20 +93,37 @@ class Pusher:
                     process.stdin.write(json.dumps([fields, jobs]).encode())
 
 
-def _push_quietly(context: Context, slug: str, labels: Iterable[str]) -> None:
+def _push_quietly(
+    context: Context, slug: str, labels: Iterable[str], progress: Progress = no_progress
+) -> None:
     # A failure is recorded in meta.json, and nobody is left to hear of it.
     with contextlib.suppress(Exception):
-        push(context, context.catalog.folder(slug), list(labels), no_progress, after_save=True)
+        push(context, context.catalog.folder(slug), list(labels), progress, after_save=True)
 
 
 def _take_over() -> None:
+    """Ends early if the store goes or the push stalls. What is left stays pending."""
     fields, jobs = json.load(sys.stdin)
     context = Context(Settings(**fields), Plugins(rules=False))
-    # A backend that was handed to the store, and is not installed, cannot be found from here.
-    with contextlib.suppress(StateArkError):
-        backend_class(context)
-        for slug, labels in jobs:
-            _push_quietly(context, slug, labels)
+    last_step = time.monotonic()
+
+    def stepped(*_: object) -> None:
+        nonlocal last_step
+        last_step = time.monotonic()
+
+    def work() -> None:
+        # A backend that was handed to the store, and is not installed, cannot be found from here.
+        with contextlib.suppress(StateArkError):
+            backend_class(context)
+            for slug, labels in jobs:
+                _push_quietly(context, slug, labels, stepped)
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    while worker.is_alive() and os.path.isdir(context.root):
+        if time.monotonic() - last_step > _LONGEST_STALL_SECONDS:
+            return
+        worker.join(0.25)
 
 
 if __name__ == "__main__":

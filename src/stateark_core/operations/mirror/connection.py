@@ -18,6 +18,8 @@ T = TypeVar("T")
 # Short enough that a mirror which refuses connections has failed by the time a save replies.
 _PAUSES_SECONDS = (0.1, 0.3, 0.9)
 _SHORTEST_SECRET = 6
+# An age identity, a Supabase secret key or a JWT, which may have been pasted into the wrong variable.
+_KEY_SHAPES = r"(?i:AGE-SECRET-KEY-1)\w+|sb_secret_[\w-]+|eyJ[\w-]+\.[\w-]+\.[\w-]+"
 
 
 def not_configured(settings: Settings) -> str:
@@ -42,7 +44,7 @@ def without_secrets(message: str, settings: Settings) -> str:
         if is_secret and len(value.strip()) >= _SHORTEST_SECRET:
             message = message.replace(value.strip(), "[hidden]")
     message = re.sub(r"(?<=://)(?!/)\S+@", "", message)
-    return clip(one_line(re.sub(r"(?i)AGE-SECRET-KEY-1\w+", "[hidden]", message)), 600)
+    return clip(one_line(re.sub(_KEY_SHAPES, "[hidden]", message)), 600)
 
 
 def backend_class(context: Context) -> Callable[[str, Settings], MirrorBackend]:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import io
+import os
 from collections.abc import Iterable, Sequence
 
 from attrs import evolve
@@ -80,9 +81,8 @@ def retry(context: Context, folder: ProjectFolder, label: str) -> Savepoint:
     with holding(context, folder):
         savepoint = folder.load(label)
         set_status(folder, label, PENDING)
-    return context.mirror.after_write(folder, [evolve(savepoint, cloud_sync=PENDING, cloud_sync_error=None)])[
-        0
-    ]
+    pending = evolve(savepoint, cloud_sync=PENDING, cloud_sync_error=None)
+    return context.mirror.after_write(folder, [pending])[0]
 
 
 def _require_shared(folder: ProjectFolder, label: str) -> None:
@@ -91,6 +91,8 @@ def _require_shared(folder: ProjectFolder, label: str) -> None:
 
 
 def _mark_failed(context: Context, folder: ProjectFolder, labels: Sequence[str], reason: str) -> None:
+    if not os.path.isdir(folder.path):  # Taking the lock would recreate a store that was deleted meanwhile.
+        return
     with contextlib.suppress(StateArkError, OSError), holding(context, folder):
         for label in labels:
             if meta_of(folder, label).sync_to_cloud:
@@ -261,5 +263,9 @@ class _ProjectPush:
         keys = {
             entry.name: self._remote.content_key(entry.sha256) for entry in savepoint.files if entry.sha256
         }
-        page = record.texts.get(STATE_PAGE, "")
+        page = ""
+        # A page with a NUL in it is not among the record's texts.
+        if blob := packed.bundle.files.get(STATE_PAGE):
+            with packed.openers[blob.sha256]() as stream:
+                page = stream.read().decode(errors="replace")
         self._remote.call(lambda backend: backend.show(savepoint, record.project_id, page, keys))
