@@ -262,6 +262,17 @@ class TestPurge:
             == "keys.txt"
         )
 
+    def test_a_file_leaves_records_that_a_repair_set_aside(self, project, store, root):
+        (project.path / "v1.2/state.json").write_bytes(b"garbage")
+        store.verify(repair=True)
+        assert any(name.endswith("state.md") for name in holders(project.path / "set-aside", "a hunter2"))
+        project.purge(file="keys.txt")
+        assert holders(root, "keys.txt") == holders(root, "a hunter2") == []
+
+    def test_a_former_name_leaves_no_trace(self, project, root):
+        project.rename("codename-walrus").rename("shop").purge(text="walrus")
+        assert holders(root, "walrus") == []
+
     def test_sending_it_again_is_pointed_out(self, project):
         project.purge(text=SECRET)
         result = project.save(State(current_state=SECRET), artifacts=[Artifact.text("again.txt", SECRET)])

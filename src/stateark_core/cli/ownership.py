@@ -226,7 +226,8 @@ def purge(project: str, file: str | None, text: str | None, yes: bool) -> None:
         raise click.UsageError("Give either --file or --text.")
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
-    target = open_store().project(project)
+    store = open_store()
+    target = store.project(project)
     places = target.purge(file=file, text=text, dry_run=True)
     if not places:
         echo(f"Nothing in {target.name} holds it, so nothing was changed.")
@@ -238,6 +239,8 @@ def purge(project: str, file: str | None, text: str | None, yes: bool) -> None:
         click.confirm("This cannot be undone. Go on?", abort=True)
     target.purge(file=file, text=text)
     echo("Purged. Mirrors, exports and backups still hold their copies; if it was a key, revoke it.")
+    if store.mirror.configured:
+        echo("`stateark sync push` makes sure that it leaves this store's own mirror.")
 
 
 COMMANDS = (merge, restore, export, import_zip, rename, trash, untrash, purge)

@@ -81,8 +81,10 @@ def _complete_project(context: click.Context, _: click.Parameter, start: str) ->
 def needs_extra(extra: str) -> Iterator[None]:
     """Wrap a plugin's heavy imports, so that a missing one names the extra to install."""
     # Imports make many objects and no garbage, so collecting meanwhile only slows the start.
-    was_collecting = gc.isenabled()
-    gc.disable()
+    # A program that uses StateArk as a library keeps its collector as it is.
+    pauses = gc.isenabled() and click.get_current_context(silent=True) is not None
+    if pauses:
+        gc.disable()
     try:
         yield
     except ModuleNotFoundError as error:
@@ -91,6 +93,6 @@ def needs_extra(extra: str) -> Iterator[None]:
             f'In a clone of StateArk, run: pip install ".[{extra}]" (or pipx install --force ".[all]")'
         ) from error
     finally:
-        gc.freeze()
-        if was_collecting:
+        if pauses:
+            gc.freeze()
             gc.enable()

@@ -8,8 +8,11 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from blake3 import blake3
+
 from stateark_core.disk.files import Disk
 from stateark_core.errors import BusyError
+from stateark_core.model.text import fold
 from stateark_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,7 +40,7 @@ class Locks:
         if not turn.acquire(timeout=seconds):
             raise _busy(seconds)
         try:
-            lock = self._acquire(f"{self._folder}/{name}", max(deadline - time.monotonic(), 0))
+            lock = self._acquire(f"{self._folder}/{_file_name(name)}", max(deadline - time.monotonic(), 0))
             if lock is None:
                 raise _busy(seconds)
             try:
@@ -63,6 +66,11 @@ class Locks:
         except filelock.Timeout:
             return None
         return lock
+
+
+def _file_name(name: str) -> str:
+    """A lock's file is never deleted, so it must not spell a name that may one day be purged."""
+    return blake3(fold(name).encode("utf-8", "replace")).hexdigest(12)
 
 
 def _marker_lock(path: str, stale_seconds: float) -> "BaseFileLock":

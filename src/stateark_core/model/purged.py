@@ -9,6 +9,7 @@ from blake3 import blake3
 
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.limits import MAX_SUMMARY_CHARS
+from stateark_core.model.text import as_text
 
 PLACEHOLDER = "[purged]"
 _ANCHOR_BYTES = 2
@@ -55,8 +56,9 @@ class Purged:
             start = data.find(anchor)
             while start >= 0 and self._digest(data[start : start + mark.length]) != mark.digest:
                 start = data.find(anchor, start + 1)
-            if start >= 0:
-                yield data[start : start + mark.length].decode()
+            # No purge marks anything but text, so a mark that leads to other bytes is forged.
+            if start >= 0 and (text := as_text(data[start : start + mark.length])):
+                yield text
 
     def _digest(self, data: bytes) -> str:
         return blake3(self.salt.encode() + data).hexdigest(16)

@@ -1,6 +1,5 @@
 """Erasing a file or a text from a project's whole history. Every step can be run again."""
 
-import contextlib
 import functools
 import os
 import re
@@ -10,7 +9,7 @@ from attrs import evolve
 
 from stateark_core.disk.contents import STAGING_PREFIX, Blob
 from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
-from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, Names
+from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, SET_ASIDE, Names
 from stateark_core.disk.index import INDEX_FILE
 from stateark_core.disk.search_cache import SEARCH_CACHE
 from stateark_core.disk.staging import Staging
@@ -148,7 +147,7 @@ class _Purge:
                 self._rewrite(place, None)
                 continue
             status = os.lstat(path)
-            if (self._text or place.endswith(UNUSED_INPUT)) and (status.st_dev, status.st_ino) not in clean:
+            if (self._text or _quotes_files(place)) and (status.st_dev, status.st_ino) not in clean:
                 data = self._disk.read(path) or b""
                 if (erased := self._erased(data)) != data:
                     self._rewrite(place, erased)
@@ -164,10 +163,13 @@ class _Purge:
     def _erased(self, data: bytes) -> bytes:
         if self._text:
             return self._eraser.in_bytes(data)
-        with contextlib.suppress(codec.MalformedError):
-            if (remaining := self._without_file(value := codec.parse(data))) != value:
-                return codec.encode(remaining)
-        return data
+        try:
+            remaining = self._without_file(value := codec.parse(data))
+        except codec.MalformedError:
+            # A state.md lists the file, and may quote it, each in a bullet of its own.
+            names = b"|".join(re.escape(name.encode()) for name in self._names)
+            return re.sub(rb"(?m)^- (?:\w+: )?(?:%b)(?![\w./-]).*\n(?:  .*\n)*" % names, b"", data)
+        return data if remaining == value else codec.encode(remaining)
 
     def _without_file(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -176,7 +178,7 @@ class _Purge:
             return value
         if any(
             isinstance(value.get(key), str) and plain_name(value[key]) in self._names
-            for key in ("name", "path")
+            for key in ("name", "path", "artifact")
         ):
             return PLACEHOLDER
         return {key: self._without_file(item) for key, item in value.items() if key not in self._names}
@@ -220,3 +222,10 @@ class _Purge:
                 fresh, description=description, unknown_keys=self._eraser.in_json(dict(fresh.unknown_keys))
             )
             self._disk.replace(f"{self._folder.path}/{INDEX_FILE}", [cleaned.encode()])
+
+
+def _quotes_files(place: str) -> bool:
+    """Kept input, and records that were set aside, name files and may quote them."""
+    is_record = place.endswith((f"/{MANIFEST}", f"/{META}", f"/{STATE_PAGE}"))
+    is_old_record = place.startswith(f"{SET_ASIDE}/") and is_record
+    return f"/{ARTIFACTS}/" not in place and (is_old_record or place.endswith(UNUSED_INPUT))

@@ -48,7 +48,7 @@ class Viewer:
         try:
             return self._store.project(summary.slug).resume().warnings
         except StateArkError as error:
-            return (Finding("unreadable", str(error)),)
+            return (Finding("artifact_damaged", str(error)),)
 
     def _search(self, req: Request, resp: Response, query: str) -> None:
         within = req.get_param("project") or None
