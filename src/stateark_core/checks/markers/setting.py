@@ -191,7 +191,7 @@ class Setting:
 
     def _neighbour(self, lines: list[str]) -> str | None:
         """Return the words of an adjacent line, if it belongs to the same run of text."""
-        if not lines or self.before:
+        if not lines or self.before or lines[0].startswith("#!"):
             return None
         sign, content = _split_comment(lines[0].strip())
         if not self.is_comment:

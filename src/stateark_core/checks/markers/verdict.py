@@ -18,6 +18,7 @@ _SPREAD = r"[\[({]?\s*\.\.\.[\w$(\[][^\s…]*(?<!\.\.\.)(?:$|(?<=,)\s+/[/*])"
 _NOT_AN_EXPRESSION = r"\w \w+ \w|[^\x00-\x7f]|\w (?:code|content|omitted|unchanged|truncated)"
 _COMMENTED_OUT_CODE = r"\.\.\.[\w.()]{1,80},$|\b(?:class \w{1,80}|\)): \.\.\.$"
 _NEVER = -1
+_LONGEST_SUBJECT = 5
 
 
 def is_marker(setting: Setting) -> bool:
@@ -31,7 +32,7 @@ def is_marker(setting: Setting) -> bool:
     if setting.is_docstring and not setting.is_framed:
         return False
     wording = read_wording(setting.body if setting.is_framed else setting.sentence)
-    if wording.unknown > _unknown_words_allowed(wording, setting):
+    if not _is_outright(wording, setting) and wording.unknown > _unknown_words_allowed(wording, setting):
         return False
     # Examples abridge on purpose, so only an outright "unchanged" counts in them.
     return not setting.is_in_example or (Role.SAME in wording.roles and _points_elsewhere(wording))
@@ -64,6 +65,35 @@ def _is_code(setting: Setting) -> bool:
     if "..." in setting.body or "'" in setting.body:
         return True
     return not (setting.opens_with_ellipsis or compiled(_NOT_AN_EXPRESSION).search(setting.body))
+
+
+def _is_outright(wording: Wording, setting: Setting) -> bool:
+    """Recognise a subject and then only "unchanged", "omitted" or "as before", whatever code follows."""
+    roles = wording.roles
+    if Role.BEHAVIOUR in roles or setting.annotates_code or setting.is_in_paragraph:
+        return False
+    if not (setting.is_comment or setting.bracket):
+        return False
+    if wording.unknown_after_statement >= 1 or wording.unknown > _LONGEST_SUBJECT:
+        return False
+    if not (wording.opens_with_unknown or _names_content(wording) or _points_elsewhere(wording)):
+        return False
+    if Role.ETCETERA in roles and (Role.NUMBER in roles or Role.REST in roles) and _names_text(wording):
+        return True
+    if _only_compares(wording):
+        return _names_text(wording) and (setting.is_framed or _points_elsewhere(wording))
+    if setting.heads_code and not setting.is_framed and _may_describe_data(wording):
+        return False
+    return bool(roles & {Role.SAME, Role.OMITTED}) and "…" not in setting.body
+
+
+def _may_describe_data(wording: Wording) -> bool:
+    """Tell "empty rows are omitted" and "existing rows unchanged" from "header rows unchanged"."""
+    roles = wording.roles
+    is_request = Role.KEEP in roles and not wording.opens_with_unknown  # "leave the import as is"
+    if Role.EARLIER in roles or (Role.PART in roles and Role.DATA not in roles and not is_request):
+        return False
+    return bool(roles & {Role.VERB, Role.KEEP}) or (Role.DATA in roles and _points_elsewhere(wording))
 
 
 def _unknown_words_allowed(wording: Wording, setting: Setting) -> float:
@@ -105,7 +135,8 @@ def _is_unmistakable(wording: Wording, setting: Setting) -> bool:
         return False
     if Role.YOURS in wording.roles:
         return _names_content(wording) or Role.HERE in wording.roles
-    if {Role.KEEP, Role.HERE} <= wording.roles and _points_elsewhere(wording) and _names_text(wording):
+    is_request = Role.HERE in wording.roles and wording.roles & {Role.KEEP, Role.EARLIER}
+    if is_request and _points_elsewhere(wording) and _names_text(wording):
         return True  # "paste the old code here"
     # Unknown words may name the subject ("header same as before"), but not add to it ("..., with retries").
     return _says_same_as_earlier(wording) and (wording.opens_with_unknown or not wording.unknown)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from stateark_core.checks.markers.vocabulary import LANGUAGES, Language, Role
@@ -22,6 +23,7 @@ _LATIN_LANGUAGES = ("en", "de", "fr", "es")
 
 _POINTERS = frozenset({Role.REST, Role.OTHER})
 _STATEMENTS = frozenset({Role.SAME, Role.OMITTED, Role.EARLIER, Role.BREVITY, Role.ETCETERA})
+_GRAMMAR = frozenset({Role.FILLER, Role.LIKE, Role.VERB})
 _NOUNS = frozenset({Role.TEXT, Role.PART, Role.DATA, Role.HERE})
 
 _compiled = cache(re.compile)
@@ -37,6 +39,8 @@ class Wording(NamedTuple):
     """About how many words the vocabulary lacks. Descriptions have many, placeholders few."""
     opens_with_unknown: bool
     """Its first word of substance is unknown, as the verb of "Copy the rest of the code" is."""
+    unknown_after_statement: float
+    """How many follow "unchanged" or the like, and so qualify it instead of naming its subject."""
 
 
 class _Lexicon(NamedTuple):
@@ -58,7 +62,7 @@ def read_wording(text: str) -> Wording:
 
 def _read(tokens: Tokens, lexicon: _Lexicon) -> Wording:
     roles: set[Role] = set()
-    unknown = 0.0
+    unknown = unknown_after_statement = 0.0
     opens_with_unknown = False
     position = 0
     while position < len(tokens):
@@ -74,8 +78,12 @@ def _read(tokens: Tokens, lexicon: _Lexicon) -> Wording:
                 roles.add(Role.NUMBER)
             else:
                 unknown += _share_of_word(token)
-                opens_with_unknown |= roles <= {Role.FILLER}
-    return Wording(frozenset(roles), unknown, opens_with_unknown)
+                opens_with_unknown |= roles <= _GRAMMAR
+                if roles & _STATEMENTS:
+                    unknown_after_statement += _share_of_word(token)
+    if {Role.LIKE, Role.EARLIER} <= roles:
+        roles.add(Role.SAME)
+    return Wording(frozenset(roles), unknown, opens_with_unknown, unknown_after_statement)
 
 
 def _share_of_word(token: str) -> float:
@@ -91,8 +99,10 @@ def _tokens(text: str) -> Tokens:
 def _terms(language: Language) -> Iterator[tuple[Tokens, Role]]:
     for role, terms in language.terms.items():
         for term in terms.split(","):
-            for ending in ("", *language.endings.split()) if "+" in term else ("",):
-                yield _tokens(term.replace("+", ending)), role
+            for words in product(*(word.split("/") for word in term.split())):
+                phrase = " ".join(words)
+                for ending in ("", *language.endings.split()) if "+" in phrase else ("",):
+                    yield _tokens(phrase.replace("+", ending)), role
 
 
 @cache
