@@ -32,6 +32,8 @@ def is_marker(setting: Setting) -> bool:
     if setting.is_docstring and not setting.is_framed:
         return False
     wording = read_wording(setting.body if setting.is_framed else setting.sentence)
+    if _is_sentence_about_code(wording, setting):
+        return False
     if not _is_outright(wording, setting) and wording.unknown > _unknown_words_allowed(wording, setting):
         return False
     # Examples abridge on purpose, so only an outright "unchanged" counts in them.
@@ -67,6 +69,14 @@ def _is_code(setting: Setting) -> bool:
     return not (setting.opens_with_ellipsis or compiled(_NOT_AN_EXPRESSION).search(setting.body))
 
 
+def _is_sentence_about_code(wording: Wording, setting: Setting) -> bool:
+    """A plain sentence right above code, with a subject of its own: "the weights are not modified"."""
+    is_plain = setting.is_comment and not (setting.is_framed or setting.ends_with_ellipsis)
+    looks_back = wording.roles & {Role.EARLIER, Role.REST, Role.BREVITY, Role.YOURS, Role.HERE}
+    is_sentence = Role.VERB in wording.roles and wording.unknown >= 1 and Role.TEXT not in wording.roles
+    return is_plain and setting.heads_code and is_sentence and not looks_back
+
+
 def _is_outright(wording: Wording, setting: Setting) -> bool:
     """Recognise a subject and then only "unchanged", "omitted" or "as before", whatever code follows."""
     roles = wording.roles
@@ -79,7 +89,7 @@ def _is_outright(wording: Wording, setting: Setting) -> bool:
     if not (wording.opens_with_unknown or _names_content(wording) or _points_elsewhere(wording)):
         return False
     if Role.ETCETERA in roles and (Role.NUMBER in roles or Role.REST in roles) and _names_text(wording):
-        return True
+        return wording.unknown <= 2
     if _only_compares(wording):
         return _names_text(wording) and (setting.is_framed or _points_elsewhere(wording))
     if setting.heads_code and not setting.is_framed and _may_describe_data(wording):
