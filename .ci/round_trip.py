@@ -15,9 +15,7 @@ SOURCE = Path(email.__file__).parent
 
 def client(root: str, mode: str) -> Client:
     command = str(Path(sys.executable).with_name("stateark"))
-    server = StdioServerParameters(
-        command=command, args=["serve", "stdio", "--root", root], env={"HOME": root}
-    )
+    server = StdioServerParameters(command=command, args=["serve", "stdio", "--root", root], env={"HOME": root})
     return Client(server, mode=mode)
 
 

@@ -87,10 +87,7 @@ def main() -> None:
             rows = [(unit, *(seconds(subject, unit, size) for size in sizes)) for unit in UNITS]
             for unit, small, large in rows if options.all else [max(rows, key=lambda row: row[2])]:
                 growth = f"{large / small:.1f}" if small > 0.001 else "too quick to tell"
-                print(
-                    f"| {name} | {unit!a} | {small * 1000:.1f} ms | {large * 1000:.1f} ms | {growth} |",
-                    flush=True,
-                )
+                print(f"| {name} | {unit!a} | {small * 1000:.1f} ms | {large * 1000:.1f} ms | {growth} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -26,9 +26,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def _peak_bytes(
-    arguments: Sequence[str], variables: dict[str, str], work: Callable[[], None] | None = None
-) -> int:
+def _peak_bytes(arguments: Sequence[str], variables: dict[str, str], work: Callable[[], None] | None = None) -> int:
     command = [sys.executable, "-c", _MEASURE, *STATEARK, *arguments]
     with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE) as process:
         if work:
@@ -70,7 +68,5 @@ def _peaks(size: int) -> tuple[int, int]:
 async def memory(command: Sequence[str], scale: int) -> Figures:
     if list(command) != OURS or os.name != "posix":
         return {}
-    extra = (
-        f"{(large - small) / 1e6:.0f} MB" for small, large in zip(_peaks(1024), _peaks(64 << 20), strict=True)
-    )
+    extra = (f"{(large - small) / 1e6:.0f} MB" for small, large in zip(_peaks(1024), _peaks(64 << 20), strict=True))
     return {"Extra memory for a 64 MiB file, from disk / by upload": " / ".join(extra)}

@@ -12,15 +12,7 @@ from harness import OURS, Figures
 from memory import memory
 from token_costs import token_costs
 
-MEASUREMENTS = (
-    token_costs,
-    speed.daily_work,
-    speed.one_change,
-    speed.search,
-    speed.diff,
-    memory,
-    speed.start_up,
-)
+MEASUREMENTS = (token_costs, speed.daily_work, speed.one_change, speed.search, speed.diff, memory, speed.start_up)
 
 
 async def measure(command: list[str], names: list[str], scale: int) -> Figures:
@@ -45,9 +37,7 @@ def main() -> None:
         columns["Peer"] = anyio.run(measure, shlex.split(options.peer), options.only, options.scale)
     if {"daily_work", "one_change"} & set(options.only):
         columns["Beside it"] = anyio.run(speed.yardsticks, options.scale)
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
-    )
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print(f"| Work | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     for row in columns["StateArk"]:
         print(f"| {row} | {' | '.join(figures.get(row, '') for figures in columns.values())} |")

@@ -22,9 +22,7 @@ def median_run(command: list[str], root: Path, folder: Path, *, speaks: bool) ->
     durations = []
     for _ in range(RUNS):
         start = time.perf_counter()
-        done = subprocess.run(
-            command, input=event, env=os.environ | environment(root), capture_output=True, check=True
-        )
+        done = subprocess.run(command, input=event, env=os.environ | environment(root), capture_output=True, check=True)
         durations.append(time.perf_counter() - start)
         if bool(done.stdout) != speaks or done.stderr:
             raise RuntimeError(f"The hook did not do its work: {done}")
@@ -37,12 +35,8 @@ def main() -> None:
         linked.mkdir()
         project = Store(root).project("tides")
         project.save(
-            State(
-                decisions=[f"Harbour {number} takes its heights from gauge {number}" for number in range(200)]
-            ),
-            artifacts=[
-                Artifact.text(f"src/harbour_{number}.py", f"GAUGE = {number}\n") for number in range(100)
-            ],
+            State(decisions=[f"Harbour {number} takes its heights from gauge {number}" for number in range(200)]),
+            artifacts=[Artifact.text(f"src/harbour_{number}.py", f"GAUGE = {number}\n") for number in range(100)],
         )
         for number in range(49):
             project.save(State(current_state=f"Step {number} is done."))

@@ -11,19 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import (
-    BARE,
-    OURS,
-    STATEARK,
-    Chat,
-    Figures,
-    chat_with,
-    environment,
-    median_seconds,
-    ms,
-    seconds,
-    text_file,
-)
+from harness import BARE, OURS, STATEARK, Chat, Figures, chat_with, environment, median_seconds, ms, seconds, text_file
 
 _ROUNDS = 40
 _DAILY = ("note", "save", "resume")
@@ -75,9 +63,7 @@ async def daily_work(command: Sequence[str], scale: int) -> Figures:
 
 
 def _source_text(chance: random.Random, lines: int) -> str:
-    return "".join(
-        f"value_{chance.getrandbits(40):010x} = compute({chance.random():.16f})\n" for _ in range(lines)
-    )
+    return "".join(f"value_{chance.getrandbits(40):010x} = compute({chance.random():.16f})\n" for _ in range(lines))
 
 
 def _large_tree(scale: int) -> dict[str, str]:
@@ -95,9 +81,7 @@ async def one_change(command: Sequence[str], scale: int) -> Figures:
     names = list(files)
     async with chat_with(command) as chat:
         for start in range(0, len(names), 210):
-            await chat.save(
-                "big", artifacts=[text_file(name, files[name]) for name in names[start : start + 210]]
-            )
+            await chat.save("big", artifacts=[text_file(name, files[name]) for name in names[start : start + 210]])
         changes = [[text_file(name, files[name] + "changed = True\n")] for name in names[:40]]
         duration = await median_seconds(lambda run: chat.save("big", run, artifacts=changes[run]), 40)
         used = _disk_use(chat.root)
@@ -115,9 +99,7 @@ async def search(command: Sequence[str], scale: int) -> Figures:
             return {}
         for project in range(100 * scale):
             for version in range(50):
-                decision = (
-                    "Cache in Redis" if version == project % 50 else f"Keep rule {chance.getrandbits(32):x}"
-                )
+                decision = "Cache in Redis" if version == project % 50 else f"Keep rule {chance.getrandbits(32):x}"
                 file = text_file(f"part_{version % 5}.py", _source_text(chance, 20))
                 await chat.call(
                     "savepoint", project_name=f"p{project}", add={"decisions": [decision]}, artifacts=[file]
@@ -186,9 +168,7 @@ async def yardsticks(scale: int) -> Figures:
         def commit(changed: dict[str, str]) -> float:
             for name, text in changed.items():
                 Path(folder, name).write_text(text, encoding="utf-8")
-            return sum(
-                _run([*git, *step], variables, folder) for step in (["add", "-A"], ["commit", "-m", "step"])
-            )
+            return sum(_run([*git, *step], variables, folder) for step in (["add", "-A"], ["commit", "-m", "step"]))
 
         _run([*git, "init"], variables, folder)
         commit(files)

@@ -19,18 +19,12 @@ def size(value: object) -> int:
 
 async def token_costs(command: Sequence[str], scale: int) -> Figures:
     source = Path(xml.__file__).parent
-    files = {
-        path.relative_to(source).as_posix(): path.read_text("utf-8") for path in sorted(source.rglob("*.py"))
-    }
+    files = {path.relative_to(source).as_posix(): path.read_text("utf-8") for path in sorted(source.rglob("*.py"))}
     state = small_state(1) | {"decisions": DECISIONS}
     async with chat_with(command) as chat:
         await chat.save("xml", state=state, artifacts=[text_file(*file) for file in files.items()])
         resumed = await chat.call("resume_project", project_name="xml")
-        old, new, decision = (
-            "class Node(xml.dom.Node):",
-            "class Node(xml.dom.Node, Base):",
-            "Give nodes a base class",
-        )
+        old, new, decision = ("class Node(xml.dom.Node):", "class Node(xml.dom.Node, Base):", "Give nodes a base class")
         if "search" in chat.tools:
             edit = {"name": EDITED, "transfer": "edit", "edits": [{"old": old, "new": new}]}
             follow_up = {"base_version": "v0.1", "add": {"decisions": [decision]}, "artifacts": [edit]}

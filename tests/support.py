@@ -48,9 +48,7 @@ def codes(result):
 
 def tree(folder, *, hidden=False):
     """Every file below a folder, by relative path."""
-    paths = {
-        path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
-    }
+    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     is_bookkeeping = lambda name: any(part.startswith((".locks", ".search")) for part in name.split("/"))  # noqa: E731
     return {name: path.read_bytes() for name, path in paths.items() if hidden or not is_bookkeeping(name)}
 
@@ -114,9 +112,7 @@ class Server:
 
     def send(self, method, params=None):
         number = next(self._ids)
-        self.write(
-            json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params or {}}).encode()
-        )
+        self.write(json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params or {}}).encode())
         return number
 
     def receive(self, number):

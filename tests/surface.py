@@ -25,15 +25,11 @@ HOOKS = {name: hook for name, hook in vars(hooks).items() if name.startswith("st
 
 def signature_facts(name, function):
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
-    required = [
-        each.name for each in parameters if each.default is each.empty and "VAR" not in each.kind.name
-    ]
+    required = [each.name for each in parameters if each.default is each.empty and "VAR" not in each.kind.name]
     yield f"{name} requires ({', '.join(required)})"
     for place, each in enumerate(parameters):
         default = f" = {each.default!r}" if type(each.default) in (str, int, bool, type(None)) else ""
-        yield f"{name} takes {each.name}{default}" + (
-            f" at {place}" if "POSITIONAL" in each.kind.name else ""
-        )
+        yield f"{name} takes {each.name}{default}" + (f" at {place}" if "POSITIONAL" in each.kind.name else "")
 
 
 def class_facts(name, owner, seen):
@@ -41,13 +37,9 @@ def class_facts(name, owner, seen):
     if owner in seen:
         return
     seen.add(owner)
-    yield from (
-        f"{name} is a {base.__name__}" for base in owner.__mro__[1:-1] if issubclass(owner, Exception)
-    )
+    yield from (f"{name} is a {base.__name__}" for base in owner.__mro__[1:-1] if issubclass(owner, Exception))
     for member, value in inspect.getmembers(owner):
-        if not member.startswith("_") and any(
-            member in vars(base) for base in owner.__mro__ if is_ours(base)
-        ):
+        if not member.startswith("_") and any(member in vars(base) for base in owner.__mro__ if is_ours(base)):
             yield f"{name}.{member}"
             if inspect.isroutine(value) and not member.startswith("test_"):
                 yield from signature_facts(f"{name}.{member}", value)

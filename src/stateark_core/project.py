@@ -113,8 +113,7 @@ class Project:
             labels=operations.commit.Labels(
                 title=_label(title, "title"),
                 description=_label(description, "description", 4 * MAX_TITLE_CHARS),
-                major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type")
-                == "major",
+                major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type") == "major",
                 source_platform=_label(source_platform, "source_platform"),
                 sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
             ),
@@ -124,20 +123,13 @@ class Project:
 
     @explaining_os_errors()
     def note(
-        self,
-        summary: str,
-        *,
-        type: NoteType = "other",
-        detail: str | None = None,
-        session_id: str | None = None,
+        self, summary: str, *, type: NoteType = "other", detail: str | None = None, session_id: str | None = None
     ) -> NoteResult:
         """Record a turning point. Resume shows it, and the next save takes it in."""
         return operations.note.note(self._context, self._name, new_entry(summary, type, detail, session_id))
 
     @explaining_os_errors()
-    def attach(
-        self, artifact: Artifact, version: str = LATEST, *, max_bytes: int | None = None
-    ) -> AttachResult:
+    def attach(self, artifact: Artifact, version: str = LATEST, *, max_bytes: int | None = None) -> AttachResult:
         """Add one file to an existing version, keeping any bytes that it replaces.
 
         `max_bytes` stands in for the store's limit on a file's size.
@@ -184,18 +176,12 @@ class Project:
         return operations.overview.history(self._context, self._folder())
 
     @explaining_os_errors()
-    def diff(
-        self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None
-    ) -> Diff:
+    def diff(self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None) -> Diff:
         """Compare two versions; by default, the latest with its parent. `file` narrows it to one file."""
-        return operations.diff.diff(
-            self._folder(), from_version, to_version, strict.optional_text(file, "file")
-        )
+        return operations.diff.diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
 
     @explaining_os_errors()
-    def merge(
-        self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None
-    ) -> SaveResult:
+    def merge(self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None) -> SaveResult:
         """Merge a branch into main, or into the branch it split from. Raises `ConflictError` until all is resolved."""
         settled = strict.require_each(resolutions, Resolution, "resolutions")
         source = parse_branch(strict.require(branch, str, "branch")) or MAIN
@@ -207,13 +193,9 @@ class Project:
         return operations.restore.restore(self._context, self._name, version, parse_branch(branch) or MAIN)
 
     @explaining_os_errors()
-    def export_files(
-        self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False
-    ) -> Export:
+    def export_files(self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False) -> Export:
         """Write a version's files to a folder. A file that differs is overwritten only with `force`."""
-        return operations.export.export_files(
-            self._context, self._folder(), Path(folder), version, force=force
-        )
+        return operations.export.export_files(self._context, self._folder(), Path(folder), version, force=force)
 
     @explaining_os_errors()
     def export_zip(
@@ -256,9 +238,7 @@ class Project:
         operations.rename.trash(self._context, self._name)
 
     @explaining_os_errors()
-    def purge(
-        self, *, file: str | None = None, text: str | None = None, dry_run: bool = False
-    ) -> tuple[str, ...]:
+    def purge(self, *, file: str | None = None, text: str | None = None, dry_run: bool = False) -> tuple[str, ...]:
         """Erase a file or a text from the whole history, for good. Returns the places that held it."""
         file = None if file is None else strict.require_text(file, "file")
         text = None if text is None else strict.require_text(text, "text")

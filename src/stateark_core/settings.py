@@ -39,9 +39,7 @@ class Settings:
 
     @classmethod
     def from_env(
-        cls,
-        root: str | os.PathLike[str] | None = None,
-        env_file: str | os.PathLike[str] | None = None,
+        cls, root: str | os.PathLike[str] | None = None, env_file: str | os.PathLike[str] | None = None
     ) -> Self:
         """Read the environment, then `env_file`, then `<root>/.env`; the first to set a variable wins."""
         variables = _without_blanks(os.environ)
@@ -58,13 +56,9 @@ class Settings:
             lock_stale_ms=base.get_int("STATEARK_LOCK_STALE_MS", base.lock_stale_ms, minimum=1),
             fs_retries=base.get_int("STATEARK_FS_RETRIES", base.fs_retries),
             journal_nudge_at=base.get_int("STATEARK_JOURNAL_NUDGE_AT", base.journal_nudge_at, minimum=1),
-            max_artifact_bytes=base.get_int(
-                "STATEARK_MAX_ARTIFACT_BYTES", base.max_artifact_bytes, minimum=1
-            ),
+            max_artifact_bytes=base.get_int("STATEARK_MAX_ARTIFACT_BYTES", base.max_artifact_bytes, minimum=1),
             max_upload_bytes=base.get_int("STATEARK_MAX_UPLOAD_BYTES", base.max_upload_bytes, minimum=1),
-            reply_max_bytes=base.get_int(
-                "STATEARK_REPLY_MAX_BYTES", base.reply_max_bytes, minimum=MIN_REPLY_BYTES
-            ),
+            reply_max_bytes=base.get_int("STATEARK_REPLY_MAX_BYTES", base.reply_max_bytes, minimum=MIN_REPLY_BYTES),
             carry="copy" if base._choice("STATEARK_CARRY", ("auto", "copy")) == "copy" else "auto",
         )
 
@@ -78,9 +72,7 @@ class Settings:
         if text is None:
             return default
         if not (text.isdecimal() and len(text) <= 15 and int(text) >= minimum):
-            raise SettingsError(
-                f"{name} must be a whole number of {minimum} or more, not {clip(text, 40)!r}."
-            )
+            raise SettingsError(f"{name} must be a whole number of {minimum} or more, not {clip(text, 40)!r}.")
         return int(text)
 
     def get_flag(self, name: str) -> bool:

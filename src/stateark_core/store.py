@@ -92,9 +92,7 @@ class Store:
         name = checked_name(name)
         folder = self._context.catalog.find(name)
         is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
-        return Project(
-            self._context, name if is_exact else self._name_of(folder), found_as=None if is_exact else name
-        )
+        return Project(self._context, name if is_exact else self._name_of(folder), found_as=None if is_exact else name)
 
     @explaining_os_errors()
     def projects(self) -> Listing[ProjectSummary]:
@@ -115,13 +113,9 @@ class Store:
     ) -> Verification:
         """Check every hash, fingerprint and index. `repair` restores what it can and discards nothing."""
         folders = (
-            [self._context.catalog.require(checked_name(project))]
-            if project and repair
-            else self._folders(project)
+            [self._context.catalog.require(checked_name(project))] if project and repair else self._folders(project)
         )
-        return operations.verify.verify(
-            self._context, folders, repair=repair, progress=progress or no_progress
-        )
+        return operations.verify.verify(self._context, folders, repair=repair, progress=progress or no_progress)
 
     @explaining_os_errors()
     def import_zip(

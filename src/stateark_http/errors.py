@@ -39,10 +39,7 @@ class ErrorPages:
             # The cause may name a local path, which is for the owner alone.
             trace = None if isinstance(error, StateArkError) else error
             _log.error("%s %s failed: %s", req.method, req.uri_template, error, exc_info=trace)
-            status, message = (
-                500,
-                "StateArk could not do that. Its terminal says why; saved versions are unharmed.",
-            )
+            status, message = (500, "StateArk could not do that. Its terminal says why; saved versions are unharmed.")
         resp.status = status
         if "text/html" in req.accept:
             self._pages.render(req, resp, "error.html", heading=HTTPStatus(status).phrase, message=message)

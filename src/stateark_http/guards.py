@@ -53,9 +53,7 @@ class Guards:
             )
         resp.set_headers({"Access-Control-Allow-Origin": origin, **_CORS_HEADERS})
 
-    def process_resource(
-        self, req: Request, resp: Response, resource: object, params: dict[str, Any]
-    ) -> None:
+    def process_resource(self, req: Request, resp: Response, resource: object, params: dict[str, Any]) -> None:
         if "key" in params:
             if not self._site.key.matches(params.pop("key")):
                 raise falcon.HTTPRouteNotFound
@@ -71,6 +69,5 @@ def require_size(req: Request, most: int, message: str) -> None:
 def require_admission(limit: RateLimit) -> None:
     if not limit.admit():
         raise falcon.HTTPTooManyRequests(
-            description="There have been too many attempts. Wait a minute, then try again.",
-            retry_after=limit.SECONDS,
+            description="There have been too many attempts. Wait a minute, then try again.", retry_after=limit.SECONDS
         )

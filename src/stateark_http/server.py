@@ -43,8 +43,7 @@ def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
             sockets=[listener],
             threads=_CONNECTIONS,
             connection_limit=_CONNECTIONS,
-            max_request_body_size=max(MAX_REQUEST_BYTES, store.settings.max_upload_bytes)
-            + _BODY_MARGIN_BYTES,
+            max_request_body_size=max(MAX_REQUEST_BYTES, store.settings.max_upload_bytes) + _BODY_MARGIN_BYTES,
             recv_bytes=256 * 1024,
             asyncore_use_poll=True,
             ident="StateArk",
@@ -67,8 +66,7 @@ def _listen(site: Site) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SettingsError(
-                f"Port {site.port} is already in use, perhaps by another StateArk. "
-                "Choose another with --port or PORT."
+                f"Port {site.port} is already in use, perhaps by another StateArk. Choose another with --port or PORT."
             ) from error
         raise SettingsError(
             f"Cannot listen on {site.bind}, port {site.port}: {error.strerror}. Check STATEARK_BIND and PORT."
@@ -120,9 +118,7 @@ def _print_banner(store: Store, site: Site) -> None:
         addresses["Local"] = f"{site.local_url}/ui/{site.key.in_url}/"
     echo(f"StateArk {__version__} is serving {store.root}", bold=True)
     echo("\n" + "\n".join(f"  {label:<7} {address}" for label, address in addresses.items()))
-    echo(
-        f"\nAdd it to Claude Code:\n  claude mcp add --scope user --transport http stateark {addresses['MCP']}"
-    )
+    echo(f"\nAdd it to Claude Code:\n  claude mcp add --scope user --transport http stateark {addresses['MCP']}")
     if (site.public_url or site.allowed_hosts) and not site.key.is_strong:
         echo(
             f"Warning: other machines can reach this server, and its key has under {STRONG_LENGTH} characters.",

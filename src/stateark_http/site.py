@@ -103,8 +103,7 @@ class Site:
         url = urlsplit(self.url)
         if self.oauth and (url.path or not (url.scheme == "https" or is_loopback(url.hostname or ""))):
             raise SettingsError(
-                f"--oauth needs {_PUBLIC_URL} to be an https address with no path, "
-                "such as https://ark.example.com."
+                f"--oauth needs {_PUBLIC_URL} to be an https address with no path, such as https://ark.example.com."
             )
 
 
@@ -114,9 +113,7 @@ def _public_url(settings: Settings) -> str | None:
         return None
     match = re.fullmatch(rf"(?ia)(https?://{_AUTHORITY})(?P<path>(?:/[\w.~%-]+)*)/?", text)
     if match is None:
-        raise SettingsError(
-            f"{_PUBLIC_URL} must be an address such as https://ark.example.com, not {text!r}."
-        )
+        raise SettingsError(f"{_PUBLIC_URL} must be an address such as https://ark.example.com, not {text!r}.")
     return _without_default_port(match[1].lower()) + match["path"]
 
 
@@ -128,7 +125,5 @@ def _listed(settings: Settings, variable: str, pattern: str, example: str) -> fr
     entries = [entry.strip().rstrip("/").lower() for entry in (settings.get(variable) or "").split(",")]
     for entry in filter(None, entries):
         if not re.fullmatch(pattern, entry):
-            raise SettingsError(
-                f"{variable} takes entries such as {example}, with commas between them, not {entry!r}."
-            )
+            raise SettingsError(f"{variable} takes entries such as {example}, with commas between them, not {entry!r}.")
     return frozenset(map(_without_default_port, filter(None, entries)))

@@ -9,15 +9,7 @@ from typing import Any
 import click
 
 from stateark_core import StateArkError
-from stateark_core.cli import (
-    echo,
-    echo_json,
-    json_option,
-    needs_extra,
-    open_store,
-    progress_bar,
-    store_options,
-)
+from stateark_core.cli import echo, echo_json, json_option, needs_extra, open_store, progress_bar, store_options
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import DEFAULT_HOST, HOSTS, host_named
 
@@ -68,9 +60,7 @@ def _host_options(command: Callable[..., None]) -> Any:
 
 @click.command()
 @_host_options
-@click.option(
-    "--hooks", is_flag=True, help="Claude Code: load a linked project at start and after compaction."
-)
+@click.option("--hooks", is_flag=True, help="Claude Code: load a linked project at start and after compaction.")
 def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> None:
     """Register StateArk with a host; by default, Claude Desktop.
 

@@ -26,9 +26,7 @@ _FIRST_CHAT: list[_Turn] = [
                 "executive_summary": "Printable tide tables for a sailing club.",
                 "decisions": ["Store heights in centimetres"],
                 "constraints": ["No paid data feeds"],
-                "rejected_approaches": [
-                    {"approach": "Scraping the port's site", "reason": "it changes monthly"}
-                ],
+                "rejected_approaches": [{"approach": "Scraping the port's site", "reason": "it changes monthly"}],
                 "resume_instructions": "Print a fortnight in place of a week.",
             },
             "artifacts": [{"name": "src/tides.py", "text_content": "DAYS = 7\nHARBOUR = '横浜'\n"}],
@@ -60,10 +58,7 @@ _SECOND_CHAT: list[_Turn] = [
 def run_demo(*, keep: bool) -> None:
     root = Path(tempfile.mkdtemp(prefix="stateark-demo-"))
     try:
-        for title, turns in (
-            ("Today, in one chat", _FIRST_CHAT),
-            ("Tomorrow, in another host", _SECOND_CHAT),
-        ):
+        for title, turns in (("Today, in one chat", _FIRST_CHAT), ("Tomorrow, in another host", _SECOND_CHAT)):
             echo(f"\n=== {title} ===", bold=True)
             if not anyio.run(_chat, root, turns):
                 raise StateArkError("The demo's server answered with an error; see above.")

@@ -79,9 +79,7 @@ def _health(store: Store, progress: Progress) -> Iterator[Check]:
     try:
         result = store.verify(progress=progress)
     except StateArkError as error:
-        yield Check(
-            "store", "problem", str(error), f"Make {store.root} readable, then run `stateark verify`."
-        )
+        yield Check("store", "problem", str(error), f"Make {store.root} readable, then run `stateark verify`.")
         return
     counts = f"projects: {result.projects:,}, versions: {result.versions:,}, files: {result.files:,}"
     if result.ok:
@@ -170,9 +168,7 @@ def _server(host: Host, machine: Machine, root: Path | None, probe: Probe) -> It
     command = Command.of(entry)
     # Another command is not tried: the TypeScript StateArk's would download and run a package.
     if not command.is_this_server:
-        yield Check(
-            host.name, "problem", f"{path} starts another StateArk, such as the TypeScript one.", again
-        )
+        yield Check(host.name, "problem", f"{path} starts another StateArk, such as the TypeScript one.", again)
         return
     if failure := probe(command):
         yield Check(host.name, "problem", f"Registered in {path}, but it does not start: {failure}.", again)
@@ -239,6 +235,4 @@ def _mirror(store: Store, machine: Machine) -> Iterator[Check]:
         yield Check("mirror", "note" if status.ok else "problem", message, "Run `stateark sync`.")
     for name in (name for name in _MIRROR_VARIABLES if machine.variables.get(name, "").strip()):
         message = f"{name} is set in this shell, and a host does not see the shell's variables."
-        yield Check(
-            "mirror", "note", message, f"Keep the mirror's settings in {store.root / '.env'} instead."
-        )
+        yield Check("mirror", "note", message, f"Keep the mirror's settings in {store.root / '.env'} instead.")

@@ -51,9 +51,7 @@ def _session_folder() -> str:
 def _run() -> None:
     from stateark_core import Store
 
-    parser = argparse.ArgumentParser(
-        description="Print the state of the project that this folder is linked to."
-    )
+    parser = argparse.ArgumentParser(description="Print the state of the project that this folder is linked to.")
     parser.add_argument("--root")
     parser.add_argument("--env-file")
     options, _ = parser.parse_known_args()

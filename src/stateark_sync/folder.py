@@ -64,9 +64,7 @@ class FolderBackend(MirrorBackend):
     def _path(self, key: str) -> Path:
         # An absent drive must not pass for an empty mirror, nor be recreated on the disk beneath it.
         if not self._root.parent.is_dir():
-            raise MirrorUnavailableError(
-                f"There is no folder {self._root.parent}. Connect its drive, or create it."
-            )
+            raise MirrorUnavailableError(f"There is no folder {self._root.parent}. Connect its drive, or create it.")
         return self._root / key
 
     @contextlib.contextmanager

@@ -14,9 +14,7 @@ def write_identity(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(
-                f"# The key of a StateArk mirror. Keep a copy on another machine.\n{identity}\n".encode()
-            )
+            file.write(f"# The key of a StateArk mirror. Keep a copy on another machine.\n{identity}\n".encode())
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:

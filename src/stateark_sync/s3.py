@@ -30,9 +30,7 @@ class S3Backend(MirrorBackend):
             from obstore.store import S3Store
         place = re.fullmatch(r"(?i)s3://([\w.-]+)(?:/([^?#]*))?", url)
         if not place:
-            raise MirrorError(
-                "Write an S3 mirror as s3://bucket/prefix, with its keys in the AWS_ variables."
-            )
+            raise MirrorError("Write an S3 mirror as s3://bucket/prefix, with its keys in the AWS_ variables.")
         # Without both, the client would go looking for credentials, at the instance metadata service too.
         if unset := [name for name in _CREDENTIALS if not settings.get(name)]:
             raise MirrorError(f"An S3 mirror needs {' and '.join(unset)}. No other credentials are used.")

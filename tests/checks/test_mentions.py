@@ -59,12 +59,7 @@ def test_a_known_file_may_be_spelt_differently(text, known):
 
 @pytest.mark.parametrize(
     ("name", "known"),
-    [
-        ("myapp.py", "app.py"),
-        ("app.py", "myapp.py"),
-        ("a/__init__.py", "b/__init__.py"),
-        ("a/図.png", "b/図.png"),
-    ],
+    [("myapp.py", "app.py"), ("app.py", "myapp.py"), ("a/__init__.py", "b/__init__.py"), ("a/図.png", "b/図.png")],
 )
 def test_a_similar_file_does_not_count(name, known):
     assert missing(f"See {name}.", [known]) == [name]

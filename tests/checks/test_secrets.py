@@ -102,9 +102,7 @@ def test_a_value_known_by_its_context_is_masked_alone(kind, template, value):
         "https://example.org:8080/a@b ssh://git@example.org:22",
         f"-----BEGIN {PRIVATE}-----\n...\n-----END {PRIVATE}-----",
         pem("PUBLIC KEY"),
-        *map(
-            database_url, ["${DB_PASSWORD}", "$PASS", "<password>", "{pw}", "password", "****", "%s", "app"]
-        ),
+        *map(database_url, ["${DB_PASSWORD}", "$PASS", "<password>", "{pw}", "password", "****", "%s", "app"]),
     ],
 )
 def test_placeholders_and_look_alikes_are_left_alone(text):

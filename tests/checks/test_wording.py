@@ -38,10 +38,7 @@ def load(kind):
     known_miss = pytest.mark.xfail(strict=True, reason="a known miss")
     return [
         pytest.param(
-            case["text"],
-            case["state"],
-            case["expected"],
-            marks=[known_miss] if case.get("known_miss") else [],
+            case["text"], case["state"], case["expected"], marks=[known_miss] if case.get("known_miss") else []
         )
         for case in map(json.loads, CASES.read_text(encoding="utf-8").splitlines())
         if case["kind"] == kind
@@ -80,13 +77,7 @@ def test_an_item_is_found_among_thousands_of_look_alikes():
 
 
 def test_duplicates_are_paired_older_first():
-    texts = [
-        "We use SQLite for local storage",
-        "Never log secrets",
-        "Use SQLite",
-        "never log secrets.",
-        "No SQLite",
-    ]
+    texts = ["We use SQLite for local storage", "Never log secrets", "Use SQLite", "never log secrets.", "No SQLite"]
     assert near_duplicates(texts, 10) == [(0, 2), (1, 3)]
 
 

@@ -41,26 +41,14 @@ def test_a_day_s_work(tmp_path):
     assert "Attached img/logo.png" in stateark("attach", "家計簿", tmp_path / "logo.png").stdout
     assert as_json("note", "家計簿", "Use Postgres", "--type", "decision")["pending_count"] == 1
 
-    second = [
-        "--edit",
-        "src/表.py",
-        "a = 1",
-        "a = 2",
-        "--retire",
-        "Use SQLite",
-        "locks",
-        "--state",
-        "-",
-        "--major",
-    ]
+    second = ["--edit", "src/表.py", "a = 1", "a = 2", "--retire", "Use SQLite", "locks", "--state", "-", "--major"]
     saved = as_json("save", "家計簿", *second, stdin='{"decisions": ["Use Postgres"]}')
     assert (saved["version"], saved["savepoint"]["state"]["executive_summary"]) == ("v1.0", "家計簿")
     assert "Use Postgres" in stateark("resume", "家計簿", PYTHONIOENCODING="ascii").stdout
     assert "+a = 2" in stateark("diff", "家計簿").stdout
     assert [row["version"] for row in as_json("history", "家計簿")] == ["v0.1", "v1.0"]
     assert (
-        as_json("search", "why", "did", "we", "drop", "sqlite")[0]["snippet"]
-        == "Use SQLite — retired in v1.0: locks"
+        as_json("search", "why", "did", "we", "drop", "sqlite")[0]["snippet"] == "Use SQLite — retired in v1.0: locks"
     )
     assert as_json("list")[0]["name"] == "家計簿"
 

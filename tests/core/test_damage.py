@@ -44,11 +44,7 @@ def test_a_deleted_newest_version_is_said_and_the_files_still_carry(project):
     assert "v0.4 is gone" in project.read("a.txt").notice
     assert "v0.4 is gone" in project.diff().text
     result = project.save(State(current_state="On"))
-    assert (result.version, codes(result), project.read("a.txt").text) == (
-        "v0.5",
-        ["artifact_damaged"],
-        "good",
-    )
+    assert (result.version, codes(result), project.read("a.txt").text) == ("v0.5", ["artifact_damaged"], "good")
 
 
 @pytest.mark.parametrize("record", ["manifest.json", "state.json", "meta.json"])
@@ -104,9 +100,7 @@ def test_the_good_copy_is_served_and_carried_with_a_warning(project, store, harm
     assert "good copy from v0.3" in content.notice
     assert codes(project.save(State(current_state="One"))) == ["artifact_damaged"]
     assert codes(project.save(State(current_state="Two"))) == []
-    assert [(project.path / label / "artifacts/a.txt").read_bytes() for label in ("v0.5", "v0.6")] == [
-        b"good"
-    ] * 2
+    assert [(project.path / label / "artifacts/a.txt").read_bytes() for label in ("v0.5", "v0.6")] == [b"good"] * 2
     assert ("damaged_file", "v0.4/artifacts/a.txt") in problems(store.verify())
     assert_repairs(store)
     assert list(tree(project.path / "set-aside").values()) == ([] if harm is os.unlink else [b"evil"])
@@ -142,9 +136,7 @@ def test_a_path_in_a_manifest_never_leaves_its_folder(project, root, tmp_path, n
     assert set(tree(tmp_path / "out")) == {"a.txt", "new.txt"}
 
 
-@pytest.mark.parametrize(
-    "copy", ["journal (conflicted copy).ndjson", "journal-LAPTOP.ndjson", "journal 2.ndjson"]
-)
+@pytest.mark.parametrize("copy", ["journal (conflicted copy).ndjson", "journal-LAPTOP.ndjson", "journal 2.ndjson"])
 def test_notes_in_a_conflicted_journal_are_not_lost_or_doubled(project, store, copy):
     project.note("On both machines")
     project.note("On the other machine")
@@ -159,9 +151,7 @@ def test_notes_in_a_conflicted_journal_are_not_lost_or_doubled(project, store, c
     assert len(project.save(State(current_state="On")).savepoint.journal) == 2
 
 
-def test_another_machine_s_version_under_the_same_number_is_taken_in_and_merged(
-    project, store, root, tmp_path
-):
+def test_another_machine_s_version_under_the_same_number_is_taken_in_and_merged(project, store, root, tmp_path):
     shutil.copytree(root, tmp_path / "laptop")
     laptop = Store(tmp_path / "laptop").project("shop")
     laptop.note("Noted on the laptop")
@@ -182,11 +172,7 @@ def test_old_staging_folders_strays_and_a_lying_index_are_repaired(project, stor
     (project.path / "v0.4/artifacts/a (conflicted copy).txt").write_bytes(b"mine")
     index = project.path / "project.json"
     index.write_bytes(index.read_bytes().replace(b'"minor"', b'"major"'))
-    assert {code for code, _ in problems(store.verify())} == {
-        "abandoned_staging",
-        "stray_file",
-        "stale_index",
-    }
+    assert {code for code, _ in problems(store.verify())} == {"abandoned_staging", "stray_file", "stale_index"}
     assert_repairs(store)
     assert [path.name for path in project.path.glob(".staging-*")] == [".staging-young"]
     assert list(tree(project.path / "set-aside").values()) == [b"mine"]

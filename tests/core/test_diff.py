@@ -50,15 +50,8 @@ def test_the_default_compares_the_latest_with_its_parent(shop):
     assert (diff.from_version, diff.to_version) == ("v0.2", "v0.3")
     assert (diff.texts["current_state"].added, diff.texts["current_state"].removed) == (("2",), ("two",))
     assert not diff.texts["executive_summary"].changed
-    assert (diff.lists["decisions"].added, diff.lists["decisions"].removed) == (
-        ("Use Postgres",),
-        ("Use SQLite",),
-    )
-    assert (diff.files.added, diff.files.removed, diff.files.carried_forward) == (
-        ("new",),
-        ("gone",),
-        ("same",),
-    )
+    assert (diff.lists["decisions"].added, diff.lists["decisions"].removed) == (("Use Postgres",), ("Use SQLite",))
+    assert (diff.files.added, diff.files.removed, diff.files.carried_forward) == (("new",), ("gone",), ("same",))
     assert diff.attention == (
         'The constraint "Offline" is gone and was not retired.',
         "gone was removed.",

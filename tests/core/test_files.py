@@ -17,9 +17,7 @@ def touch(project):
     return project.save(State(current_state=f"After {project.get().version}"))
 
 
-@pytest.mark.parametrize(
-    "data", [b"", b"a\r\nb\rc", b"\xef\xbb\xbfbom", bytes(range(256)), "表".encode("cp932")]
-)
+@pytest.mark.parametrize("data", [b"", b"a\r\nb\rc", b"\xef\xbb\xbfbom", bytes(range(256)), "表".encode("cp932")])
 def test_bytes_are_stored_exactly(shop, data):
     shop.save(artifacts=[Artifact.binary("a", data), Artifact.binary("b", io.BytesIO(data))])
     assert shop.read("a").data == shop.read("b").data == data
@@ -74,15 +72,7 @@ def test_a_long_name_is_shortened_and_keeps_its_ending(shop):
 
 
 def test_twins_duplicates_and_a_file_where_a_folder_is_all_survive(shop):
-    sent = [
-        ("README.md", "1"),
-        ("readme.md", "2"),
-        ("src", "3"),
-        ("src/a.py", "4"),
-        ("x", "5"),
-        ("x", "6"),
-        ("x", "5"),
-    ]
+    sent = [("README.md", "1"), ("readme.md", "2"), ("src", "3"), ("src/a.py", "4"), ("x", "5"), ("x", "6"), ("x", "5")]
     result = shop.save(artifacts=[Artifact.text(*file) for file in sent])
     assert names(result) == ["README.md", "readme-2.md", "src", "src-2/a.py", "x", "x-2"]
     assert [shop.read(name).text for name, _ in sent[:5]] == list("12345")
@@ -91,9 +81,7 @@ def test_twins_duplicates_and_a_file_where_a_folder_is_all_survive(shop):
 
 def test_a_case_only_rename_needs_the_old_name_deleted(shop):
     shop.save(artifacts=[Artifact.text("readme.md", "1")])
-    assert names(shop.save(artifacts=[Artifact.text("README.md", "1")], delete=["readme.md"])) == [
-        "README.md"
-    ]
+    assert names(shop.save(artifacts=[Artifact.text("README.md", "1")], delete=["readme.md"])) == ["README.md"]
 
 
 def test_omitted_files_carry_forward_with_one_informational_finding(shop):
@@ -218,11 +206,11 @@ class TestAttach:
         assert codes(saved) == ["artifacts_mentioned_but_missing"]
         shop.attach(Artifact.binary("logo.png", b"\x89PNG"))
         attached = shop.attach(Artifact.text("report.md", "# Report"))
-        assert (
-            attached.savepoint.version,
-            attached.savepoint.warnings,
-            attached.savepoint.pending_files,
-        ) == ("v0.2", (), ())
+        assert (attached.savepoint.version, attached.savepoint.warnings, attached.savepoint.pending_files) == (
+            "v0.2",
+            (),
+            (),
+        )
         assert attached.path.read_bytes() == b"# Report"
         assert "report.md" in (attached.savepoint.path / "state.md").read_text(encoding="utf-8")
         assert store.verify().ok
@@ -233,10 +221,7 @@ class TestAttach:
         touch(shop)
         touch(shop)
         result = shop.attach(Artifact.text("app.py", "# ... rest unchanged\n"))
-        assert {finding.code for finding in result.savepoint.open_warnings} == {
-            "truncation_marker",
-            "artifact_shrank",
-        }
+        assert {finding.code for finding in result.savepoint.open_warnings} == {"truncation_marker", "artifact_shrank"}
         assert list(tree(result.savepoint.path / "kept").values()) == [good.encode()]
         assert shop.read("app.py", "v0.2").text == shop.read("app.py", "v0.3").text == good
         assert shop.attach(Artifact.text("app.py", good)).savepoint.open_warnings == ()
@@ -248,8 +233,7 @@ class TestAttach:
         assert shop.get().files == ()
 
     @pytest.mark.parametrize(
-        "artifact",
-        [Artifact.pending("a"), Artifact(name="a", base64_content="*"), Artifact.edit("a", old="z", new="")],
+        "artifact", [Artifact.pending("a"), Artifact(name="a", base64_content="*"), Artifact.edit("a", old="z", new="")]
     )
     def test_a_useless_attach_is_refused_and_changes_nothing(self, shop, artifact):
         shop.save(artifacts=[Artifact.text("a", "a")])

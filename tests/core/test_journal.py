@@ -38,17 +38,11 @@ def test_each_note_is_judged_on_its_own(shop):
     (warning,) = result.warnings
     assert warning.code == "journal_not_reflected"
     assert "Rejected protobuf" in warning.message
-    assert [item.text for item in result.savepoint.unconfirmed] == [
-        "Rejected protobuf",
-        "The bank may be late",
-    ]
+    assert [item.text for item in result.savepoint.unconfirmed] == ["Rejected protobuf", "The bank may be late"]
     assert "The bank may be late" in result.text
     assert "Rejected protobuf" in shop.resume().text
 
-    shop.save(
-        add=State(rejected_approaches=[Rejected("protobuf", "tooling")]),
-        retire={"The bank may be late": "paid"},
-    )
+    shop.save(add=State(rejected_approaches=[Rejected("protobuf", "tooling")]), retire={"The bank may be late": "paid"})
     assert shop.get().unconfirmed == ()
 
 
@@ -96,10 +90,7 @@ def test_half_a_line_costs_no_other_note(shop):
         journal.write('{"id":"x","summary":"途'.encode()[:-1])
     shop.note("after")
     assert "1 line of the journal cannot be read" in shop.resume().text
-    assert summaries(shop.save(State(current_state="x")).savepoint.journal) == [
-        "line\u2028separator",
-        "after",
-    ]
+    assert summaries(shop.save(State(current_state="x")).savepoint.journal) == ["line\u2028separator", "after"]
     assert '"id":"x"' in (shop.path / "set-aside/journal-fragments.txt").read_text(encoding="utf-8")
 
 
@@ -132,10 +123,7 @@ def test_a_save_on_a_branch_leaves_other_notes_for_main(shop):
     shop.note("Use Postgres", type="decision")
     shop.note("Charge VAT", type="requirement")
     result = shop.save(add=State(decisions=["Use Postgres"]), branch="alt")
-    assert (summaries(result.savepoint.journal), summaries(shop.resume().journal)) == (
-        ["Use Postgres"],
-        ["Charge VAT"],
-    )
+    assert (summaries(result.savepoint.journal), summaries(shop.resume().journal)) == (["Use Postgres"], ["Charge VAT"])
 
 
 def test_threads_get_distinct_versions_and_each_note_is_kept_once(shop):

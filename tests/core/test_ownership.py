@@ -14,11 +14,7 @@ SECRET = 'hunter2-"秘密"-0123456789'
 
 @pytest.fixture
 def project(shop):
-    files = [
-        Artifact.text("src/アプリ.py", "one\n```\n"),
-        Artifact.binary("b.bin", b"\0\1"),
-        Artifact.pending("p.png"),
-    ]
+    files = [Artifact.text("src/アプリ.py", "one\n```\n"), Artifact.binary("b.bin", b"\0\1"), Artifact.pending("p.png")]
     shop.note("Ship in May", type="decision")
     shop.save(add=State(decisions=["Ship in May"]), artifacts=files, description="Pots")
     shop.save(artifacts=[Artifact.text("alt.txt", "alt")], branch="alt")
@@ -33,9 +29,7 @@ def test_restore_makes_an_old_version_the_head_and_keeps_history(project, store)
     result, old = project.restore("v0.2"), project.get("v0.2")
     assert (result.version, result.savepoint.state) == ("v1.1", old.state)
     assert tree(result.savepoint.path / "artifacts") == tree(old.path / "artifacts")
-    assert [(each.item, each.reason) for each in result.savepoint.retired] == [
-        ("Offline", "v0.2 was restored")
-    ]
+    assert [(each.item, each.reason) for each in result.savepoint.retired] == [("Offline", "v0.2 was restored")]
     assert project.read("src/アプリ.py", "v1.0").text.startswith("two")
     assert store.verify().ok
 
@@ -114,10 +108,7 @@ class TestZip:
             other.import_zip(archive)
         other.import_zip(archive, name="theirs")
         (other.project("theirs").path / "project.json").unlink()
-        assert {each.name: each.headline for each in other.projects()} == {
-            "shop": "Mine",
-            "theirs": "A web shop",
-        }
+        assert {each.name: each.headline for each in other.projects()} == {"shop": "Mine", "theirs": "A web shop"}
 
     @pytest.mark.parametrize(
         ("change", "cause"),
@@ -136,8 +127,7 @@ class TestZip:
         assert not other.root.exists()
 
     @pytest.mark.parametrize(
-        "path",
-        ["../../x", "/x", "artifacts/../../x", "kept/../x", "kept/a\\..\\x", "../links.json", "kept/C:x"],
+        "path", ["../../x", "/x", "artifacts/../../x", "kept/../x", "kept/a\\..\\x", "../links.json", "kept/C:x"]
     )
     def test_a_listed_path_cannot_escape(self, archive, other, path):
         def add_path(members):
@@ -222,14 +212,9 @@ class TestPurge:
         project.note(f"Found {SECRET}", type="finding", detail=SECRET)
         project.note("x" * 490 + SECRET)
         state = State(current_state=f"key {SECRET}", constraints=[f"Use {SECRET}", "y" * 150 + SECRET])
-        files = [
-            Artifact.text("keys.txt", f"a {SECRET} z"),
-            Artifact.binary("keys.bin", b"\0" + SECRET.encode()),
-        ]
+        files = [Artifact.text("keys.txt", f"a {SECRET} z"), Artifact.binary("keys.bin", b"\0" + SECRET.encode())]
         project.save(state, artifacts=files, title=SECRET, description=SECRET)
-        project.save(
-            State(constraints=[]), artifacts=[Artifact.edit("keys.txt", old="a hunter3", new=SECRET)]
-        )
+        project.save(State(constraints=[]), artifacts=[Artifact.edit("keys.txt", old="a hunter3", new=SECRET)])
         project.save(retire={f"Use {SECRET}": SECRET})
         project.attach(Artifact.text("keys.txt", f"newer {SECRET}"))
         project.note(f"Waiting {SECRET}")
@@ -257,10 +242,7 @@ class TestPurge:
         assert holders(root, "keys.txt") == holders(root, "newer hunter2") == holders(root, "a hunter") == []
         assert project.read("keys.bin").data
         assert store.verify().ok
-        assert (
-            project.save(artifacts=[Artifact.text("keys.txt", "clean")]).savepoint.files[-1].name
-            == "keys.txt"
-        )
+        assert project.save(artifacts=[Artifact.text("keys.txt", "clean")]).savepoint.files[-1].name == "keys.txt"
 
     def test_a_file_leaves_records_that_a_repair_set_aside(self, project, store, root):
         (project.path / "v1.2/state.json").write_bytes(b"garbage")
@@ -285,9 +267,7 @@ class TestPurge:
         assert project.read("[purged].txt").text == "x"
         assert store.verify().ok
 
-    @pytest.mark.parametrize(
-        "arguments", [{}, {"text": "abc"}, {"text": "shop"}, {"text": SECRET, "file": "a"}]
-    )
+    @pytest.mark.parametrize("arguments", [{}, {"text": "abc"}, {"text": "shop"}, {"text": SECRET, "file": "a"}])
     def test_a_dangerous_purge_is_refused(self, project, arguments):
         with pytest.raises(InvalidInputError):
             project.purge(**arguments)

@@ -4,16 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stateark_core import (
-    Artifact,
-    ConflictError,
-    InvalidInputError,
-    NotFoundError,
-    Rejected,
-    Resolution,
-    State,
-    Store,
-)
+from stateark_core import Artifact, ConflictError, InvalidInputError, NotFoundError, Rejected, Resolution, State, Store
 from support import codes
 
 TEXT = "one\ntwo\nthree\nfour\n"
@@ -30,18 +21,14 @@ def base(shop):
 
 def test_a_clean_merge_says_what_came_in_and_survives_whole_lists_and_files_later(shop, base):
     shop.save(add=State(decisions=["From A"]), artifacts=file(TEXT.replace("one", "ONE")), base=base)
-    first = shop.save(
-        State(decisions=["Use SQLite", "From B"]), artifacts=file(TEXT.replace("two", "TWO")), base=base
-    )
+    first = shop.save(State(decisions=["Use SQLite", "From B"]), artifacts=file(TEXT.replace("two", "TWO")), base=base)
     assert codes(first) == []
     assert "From A" in first.text
     assert "file changed: f.txt" in first.merged_in
     assert f"base_version={first.next_base}" in first.text
 
     mine = TEXT.replace("two", "TWO again")
-    second = shop.save(
-        State(decisions=["Use SQLite", "From B", "More"]), artifacts=file(mine), base=first.next_base
-    )
+    second = shop.save(State(decisions=["Use SQLite", "From B", "More"]), artifacts=file(mine), base=first.next_base)
     assert (codes(second), second.merged_in) == ([], ())
     assert shop.get().state.decisions == ("Use SQLite", "From A", "From B", "More")
     assert shop.read("f.txt").text == "ONE\nTWO again\nthree\nfour\n"
@@ -49,9 +36,7 @@ def test_a_clean_merge_says_what_came_in_and_survives_whole_lists_and_files_late
 
 
 def test_a_chat_can_retire_edit_and_delete_what_came_in(shop, base):
-    shop.save(
-        add=State(decisions=["From A"]), artifacts=[*file("by A\n", "a.txt"), *file("", "junk")], base=base
-    )
+    shop.save(add=State(decisions=["From A"]), artifacts=[*file("by A\n", "a.txt"), *file("", "junk")], base=base)
     own = shop.save(add=State(decisions=["From B"]), base=base).next_base
     edit = Artifact.edit("a.txt", old="A", new="both")
     result = shop.save(retire={"From A": "wrong"}, artifacts=[edit], delete=["junk"], base=own)
@@ -88,17 +73,12 @@ def test_a_merged_file_that_was_read_can_be_sent_back_changed(shop, base):
     own = shop.save(add=State(decisions=["From B"]), base=base).next_base
     files = [Artifact.text(name, shop.read(name).text + "more\n") for name in ("f.txt", "n.txt")]
     assert codes(shop.save(artifacts=files, base=own)) == []
-    assert (shop.read("n.txt").text, shop.read("f.txt").text) == (
-        "a\nb\nmore\n",
-        "ONE\ntwo\nthree\nfour\nmore\n",
-    )
+    assert (shop.read("n.txt").text, shop.read("f.txt").text) == ("a\nb\nmore\n", "ONE\ntwo\nthree\nfour\nmore\n")
 
 
 def test_two_replacements_for_one_decision_are_both_kept_and_pointed_out(shop, base):
     rejected = [Rejected("Use SQLite", "locks")]
-    shop.save(
-        retire={"Use SQLite": ""}, add=State(decisions=["Postgres"], rejected_approaches=rejected), base=base
-    )
+    shop.save(retire={"Use SQLite": ""}, add=State(decisions=["Postgres"], rejected_approaches=rejected), base=base)
     result = shop.save(retire={"Use SQLite": ""}, add=State(decisions=["MySQL"]), base=base)
     assert 'both chats replaced "Use SQLite"' in result.text
     assert (result.savepoint.state.decisions, list(result.savepoint.state.rejected_approaches)) == (
@@ -135,26 +115,18 @@ def test_notes_are_taken_in_once_by_a_merging_save(shop, base):
 @pytest.mark.parametrize(
     ("by_a", "by_b", "name"),
     [
-        (
-            {"artifacts": file(TEXT.replace("two", "A"))},
-            {"artifacts": file(TEXT.replace("two", "B"))},
-            "f.txt",
-        ),
+        ({"artifacts": file(TEXT.replace("two", "A"))}, {"artifacts": file(TEXT.replace("two", "B"))}, "f.txt"),
         ({"delete": ["f.txt"]}, {"artifacts": file(TEXT + "B")}, "f.txt"),
         ({"artifacts": file("A", "new")}, {"artifacts": file("B", "new")}, "new"),
         ({"artifacts": file("\0A", "b.bin")}, {"artifacts": file("\0B", "b.bin")}, "b.bin"),
     ],
 )
-def test_a_conflict_is_saved_whole_on_its_own_branch_and_settled_with_one_call(
-    store, shop, base, by_a, by_b, name
-):
+def test_a_conflict_is_saved_whole_on_its_own_branch_and_settled_with_one_call(store, shop, base, by_a, by_b, name):
     head = shop.save(base=base, **by_a).savepoint
     result = shop.save(add=State(decisions=["From B"]), base=base, **by_b)
     branch = result.savepoint.branch
     assert (codes(result), [conflict.name for conflict in result.conflicts]) == (["merge_conflict"], [name])
-    assert (
-        f'merge_branch(project_name="shop", branch="{branch}", resolutions=[{{"name": "{name}"' in result.text
-    )
+    assert f'merge_branch(project_name="shop", branch="{branch}", resolutions=[{{"name": "{name}"' in result.text
     assert shop.get() == head
     assert shop.read(name, branch).data.decode() == by_b["artifacts"][0].text_content
     assert branch in shop.resume().text
@@ -165,10 +137,7 @@ def test_a_conflict_is_saved_whole_on_its_own_branch_and_settled_with_one_call(
     merged = shop.merge(branch, [Resolution(name, "theirs")])
     assert shop.read(name).data.decode() == by_b["artifacts"][0].text_content
     assert codes(shop.save(add=State(decisions=["More"]), base=merged.next_base)) == []
-    assert (shop.get().state.decisions, shop.history().unmerged_branches) == (
-        ("Use SQLite", "From B", "More"),
-        (),
-    )
+    assert (shop.get().state.decisions, shop.history().unmerged_branches) == (("Use SQLite", "From B", "More"), ())
 
 
 @pytest.mark.parametrize(
@@ -221,9 +190,7 @@ CHANGES = st.dictionaries(st.integers(0, 7), st.sampled_from(["replace", "delete
 def changed(*sides):
     lines = []
     for number in range(8):
-        action, side = next(
-            ((changes[number], side) for side, changes in sides if number in changes), ("keep", "")
-        )
+        action, side = next(((changes[number], side) for side, changes in sides if number in changes), ("keep", ""))
         original, new = [f"line {number}"], [f"{side} {number}"]
         lines += {"keep": original, "replace": new, "delete": [], "insert": new + original}[action]
     return lines
@@ -235,10 +202,7 @@ def merge(folder, ours, theirs):
     for lines, branch in ((changed(), None), (theirs, "alt"), (ours, None)):
         gone = {line: "" for line in changed() if line not in lines}
         project.save(
-            State(decisions=lines),
-            retire=gone,
-            artifacts=file("".join(f"{line}\n" for line in lines)),
-            branch=branch,
+            State(decisions=lines), retire=gone, artifacts=file("".join(f"{line}\n" for line in lines)), branch=branch
         )
     try:
         project.merge("alt")
@@ -256,9 +220,7 @@ def test_merging_with_no_change_or_the_same_change_is_identity(tmp_path_factory,
 
 @given(one=CHANGES, other=CHANGES)
 def test_disjoint_changes_commute(tmp_path_factory, one, other):
-    other = {
-        number: action for number, action in other.items() if not {number - 1, number, number + 1} & set(one)
-    }
+    other = {number: action for number, action in other.items() if not {number - 1, number, number + 1} & set(one)}
     a, b, both = changed(("A", one)), changed(("B", other)), changed(("A", one), ("B", other))
     for sides in ((a, b), (b, a)):
         assert merge(tmp_path_factory.mktemp("store"), *sides) == (set(both), both)

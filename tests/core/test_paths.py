@@ -30,9 +30,7 @@ def stored(result):
 @pytest.fixture
 def work(tmp_path, shop):
     write(tmp_path, {"outside.txt": "private", "work-other/a.txt": "private"})
-    folder = write(
-        tmp_path / "work", {"src/アプリ.py": "x = 1\n", ".env": "KEY=private", ".git/config": "private"}
-    )
+    folder = write(tmp_path / "work", {"src/アプリ.py": "x = 1\n", ".env": "KEY=private", ".git/config": "private"})
     shop.link(folder)
     return folder
 
@@ -48,17 +46,7 @@ def test_a_folder_honours_gitignore_and_says_what_it_skipped(shop, work):
         work,
         ignored
         | dict.fromkeys(
-            [
-                "a.log",
-                "keep.log",
-                "build/x",
-                "src/local.py",
-                "src/b.log",
-                ".env.example",
-                ".env.local",
-                ".DS_Store",
-            ],
-            "",
+            ["a.log", "keep.log", "build/x", "src/local.py", "src/b.log", ".env.example", ".env.local", ".DS_Store"], ""
         ),
     )
     result = shop.save(artifacts=[Artifact(path=".")])
@@ -155,7 +143,5 @@ def test_the_owner_saves_from_anywhere_and_a_pipe_does_not_hang_it(shop, tmp_pat
     if hasattr(os, "mkfifo"):
         os.mkfifo(folder / "pipe")
     result = shop.save(artifacts=[Artifact.from_disk(folder, "lib"), Artifact.from_disk(folder / "c.txt")])
-    assert tree(result.savepoint.path / "artifacts") == dict.fromkeys(
-        ["lib/a/b.txt", "lib/c.txt", "c.txt"], b"same"
-    )
+    assert tree(result.savepoint.path / "artifacts") == dict.fromkeys(["lib/a/b.txt", "lib/c.txt", "c.txt"], b"same")
     assert not [path for path in shop.path.iterdir() if path.name.startswith(".")]

@@ -62,9 +62,7 @@ def test_a_faulty_plugin_costs_a_warning_and_silences_no_other(root, broken):
 
 
 def test_after_save_runs_outside_the_lock(root):
-    listener = plugin(
-        stateark_after_save=lambda savepoint: store.project("p").note(f"Heard of {savepoint.version}")
-    )
+    listener = plugin(stateark_after_save=lambda savepoint: store.project("p").note(f"Heard of {savepoint.version}"))
     store = Store(Settings(root, lock_wait_ms=0), plugins=[listener], discover=False)
     assert codes(store.project("p").save(STATE)) == []
     assert store.project("p").journal()[0].summary == "Heard of v0.1"
@@ -97,12 +95,8 @@ def test_a_busy_project_refuses_writers_clearly_and_still_answers_readers(root, 
 
 
 def test_the_builders_test_a_rule_without_a_store():
-    mine = rule(
-        lambda candidate: [Finding("seen", candidate.text(entry.name)) for entry in candidate.carried_files]
-    )
-    assert findings(mine, candidate(files={"new": None}, parent_files={"old": "text"})) == [
-        Finding("seen", "text")
-    ]
+    mine = rule(lambda candidate: [Finding("seen", candidate.text(entry.name)) for entry in candidate.carried_files])
+    assert findings(mine, candidate(files={"new": None}, parent_files={"old": "text"})) == [Finding("seen", "text")]
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         findings(rule(lambda: 1 / 0), candidate())
 
@@ -110,9 +104,7 @@ def test_the_builders_test_a_rule_without_a_store():
 def test_the_example_rule_works_once_installed(root, tmp_path):
     target = tmp_path / "site"
     install = ["install", "--quiet", "--no-index", "--no-build-isolation", "--target", target]
-    subprocess.run(
-        [sys.executable, "-m", "pip", *install, REPOSITORY / "examples/stateark-todo-rule"], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pip", *install, REPOSITORY / "examples/stateark-todo-rule"], check=True)
     (tmp_path / "a.py").write_text("\n# FIXME\n", encoding="utf-8")
     assert (
         "fixme_left: a.py, line 2"
@@ -125,9 +117,7 @@ def test_the_example_rule_works_once_installed(root, tmp_path):
 def install(folder, name, source):
     (folder / f"{name}-1.dist-info").mkdir(parents=True)
     (folder / f"{name}-1.dist-info/METADATA").write_text(f"Name: {name}\nVersion: 1\n", encoding="utf-8")
-    (folder / f"{name}-1.dist-info/entry_points.txt").write_text(
-        f"[stateark]\n{name} = {name}\n", encoding="utf-8"
-    )
+    (folder / f"{name}-1.dist-info/entry_points.txt").write_text(f"[stateark]\n{name} = {name}\n", encoding="utf-8")
     (folder / f"{name}.py").write_text(source, encoding="utf-8")
 
 

@@ -40,8 +40,7 @@ def test_an_empty_or_overlong_name_is_refused(store, name):
 
 
 @pytest.mark.parametrize(
-    "same",
-    ["ガイド app", "ガイド APP", "ｶﾞｲﾄﾞ ａｐｐ", unicodedata.normalize("NFD", "ガイド app"), "ガイド-app"],
+    "same", ["ガイド app", "ガイド APP", "ｶﾞｲﾄﾞ ａｐｐ", unicodedata.normalize("NFD", "ガイド app"), "ガイド-app"]
 )
 def test_a_write_matches_case_width_form_or_the_slug(store, same):
     assert create(store, "ガイド app", same)[1].version == "v0.2"
@@ -58,11 +57,7 @@ def test_a_near_name_starts_a_new_project_and_names_the_first(store):
 def test_nothing_reaches_another_japanese_project(store, root):
     create(store, "家計簿アプリ")
     before, other = tree(root), store.project("旅行計画")
-    for act in (
-        lambda: other.note("x"),
-        lambda: other.attach(Artifact.text("a", "a")),
-        lambda: store.find("旅行計画"),
-    ):
+    for act in (lambda: other.note("x"), lambda: other.attach(Artifact.text("a", "a")), lambda: store.find("旅行計画")):
         with pytest.raises(NotFoundError) as refusal:
             act()
         assert str(root) in str(refusal.value)

@@ -60,9 +60,7 @@ def test_every_budget_holds_with_everything_oversized(store, budget):
     }
     files = [Artifact.text(f"f{number}.txt", "") for number in range(40)]
     project.save(
-        State(executive_summary="要" * 4000, current_state="line\n" * 999, **lists),
-        artifacts=files,
-        title="題" * 400,
+        State(executive_summary="要" * 4000, current_state="line\n" * 999, **lists), artifacts=files, title="題" * 400
     )
     project.note("noted " * 80)
     everything = pages(project, max_bytes=budget)

@@ -8,15 +8,12 @@ from support import overwrite
 
 def found(store, query, project=None):
     return [
-        (hit.status, hit.name or hit.where, hit.first_version, hit.last_version)
-        for hit in store.search(query, project)
+        (hit.status, hit.name or hit.where, hit.first_version, hit.last_version) for hit in store.search(query, project)
     ]
 
 
 def test_why_something_was_dropped_is_one_call(store, shop):
-    shop.save(
-        add=State(decisions=["Cache pages in Redis"]), artifacts=[Artifact.text("a.sql", "drop table t;")]
-    )
+    shop.save(add=State(decisions=["Cache pages in Redis"]), artifacts=[Artifact.text("a.sql", "drop table t;")])
     shop.save(State(current_state="Later"))
     shop.save(retire={"Cache pages in Redis": "one server too many"})
     for question in ("Why did we drop Redis?", "なぜRedisをやめた？", "ＲＥＤＩＳ", "too many"):
@@ -35,9 +32,7 @@ def test_current_hits_come_first_and_each_is_shown_once(store, shop):
         State(next_steps=["Tune the cache"], constraints=["The cache is small"]),
         artifacts=[Artifact.text("a.py", "\ncache = 1\n")],
     )
-    shop.save(
-        State(next_steps=[], constraints=[]), artifacts=[Artifact.text("a.py", "\ncache = 1\nmore = 2\n")]
-    )
+    shop.save(State(next_steps=[], constraints=[]), artifacts=[Artifact.text("a.py", "\ncache = 1\nmore = 2\n")])
     shop.save(add=State(decisions=["No cache for prices"]), title="Prices")
     shop.note("The cache leaks", type="finding")
     assert found(store, "cache") == [

@@ -16,12 +16,7 @@ def test_the_environment_wins_over_the_env_file_which_wins_over_the_store_s(root
     monkeypatch.setenv("STATEARK_FS_RETRIES", "3")
     monkeypatch.setenv("STATEARK_LOCK_WAIT_MS", " ")
     settings = Settings.from_env(env_file=tmp_path / "my.env")
-    assert (settings.root, settings.fs_retries, settings.lock_wait_ms, settings.lock_stale_ms) == (
-        root,
-        3,
-        2,
-        1,
-    )
+    assert (settings.root, settings.fs_retries, settings.lock_wait_ms, settings.lock_stale_ms) == (root, 3, 2, 1)
 
 
 def test_a_dotenv_in_the_working_folder_is_never_read(home, tmp_path, monkeypatch):
@@ -34,9 +29,7 @@ def test_a_dotenv_in_the_working_folder_is_never_read(home, tmp_path, monkeypatc
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
 def test_an_env_file_may_be_saved_by_a_windows_editor(tmp_path, encoding):
-    (tmp_path / ".env").write_bytes(
-        '# 設定\r\nexport STATEARK_CARRY = "Copy"\r\nKEY=a$b${c}\r\n'.encode(encoding)
-    )
+    (tmp_path / ".env").write_bytes('# 設定\r\nexport STATEARK_CARRY = "Copy"\r\nKEY=a$b${c}\r\n'.encode(encoding))
     settings = Settings.from_env(tmp_path)
     assert (settings.carry, settings.get("KEY")) == ("copy", "a$b${c}")
     assert "a$b" not in repr(settings)

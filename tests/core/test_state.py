@@ -13,9 +13,7 @@ def doubts(project):
 
 
 def test_omitted_fields_keep_their_value_and_add_does_not_duplicate(shop):
-    result = shop.save(
-        State(current_state="Drafted"), add=State(decisions=["use  sqlite.", "Use C++", "Use C#"])
-    )
+    result = shop.save(State(current_state="Drafted"), add=State(decisions=["use  sqlite.", "Use C++", "Use C#"]))
     assert result.savepoint.state == State(
         executive_summary="A web shop", current_state="Drafted", decisions=["Use SQLite", "Use C++", "Use C#"]
     )
@@ -51,9 +49,7 @@ def test_dropped_items_are_quoted_and_stay_unconfirmed_until_settled(shop):
     assert "No cookies" not in current
 
     cookies, japanese = shop.get().unconfirmed
-    state = shop.save(
-        add=State(constraints=[japanese.id]), retire={cookies.id: "needed for login"}
-    ).savepoint.state
+    state = shop.save(add=State(constraints=[japanese.id]), retire={cookies.id: "needed for login"}).savepoint.state
     assert (state.constraints, doubts(shop)) == (("Under 2 MB", "日本語に対応する"), [])
 
 
@@ -82,9 +78,7 @@ def test_blanking_a_text_keeps_it_in_sight(shop):
     assert doubts(shop) == ["A web shop"]
 
 
-@pytest.mark.parametrize(
-    "stand_in", ["unchanged", "(same as before)", "[previous items unchanged]", "変更なし", "..."]
-)
+@pytest.mark.parametrize("stand_in", ["unchanged", "(same as before)", "[previous items unchanged]", "変更なし", "..."])
 def test_a_placeholder_does_not_overwrite_the_state(shop, stand_in):
     result = shop.save(State(executive_summary=stand_in, decisions=[stand_in, "Keep the API unchanged"]))
     assert codes(result) == ["input_problem"] * 2

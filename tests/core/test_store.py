@@ -33,9 +33,7 @@ def test_a_savepoint_is_an_ordinary_folder_in_format_1(store, root):
     }
     assert "project.json" in (root / "README.md").read_text(encoding="utf-8")
     assert '  "executive_summary": "家計簿"' in (folder / "v0.1/state.json").read_text(encoding="utf-8")
-    assert read_json(folder / "v0.1/state.json")["rejected_approaches"] == [
-        {"approach": "Excel", "reason": "遅い"}
-    ]
+    assert read_json(folder / "v0.1/state.json")["rejected_approaches"] == [{"approach": "Excel", "reason": "遅い"}]
     assert read_json(folder / "v0.1/manifest.json") == [
         {
             "name": "a/b.py",
@@ -55,11 +53,7 @@ def test_a_savepoint_is_an_ordinary_folder_in_format_1(store, root):
     meta, index = read_json(folder / "v0.1/meta.json"), read_json(folder / "project.json")
     assert expected.items() <= meta.items()
     assert meta["created_at"].endswith("Z")
-    assert (index["name"], index["latest_version"], index["versions"][0]["title"]) == (
-        "Tide Chart",
-        "v0.1",
-        "First",
-    )
+    assert (index["name"], index["latest_version"], index["versions"][0]["title"]) == ("Tide Chart", "v0.1", "First")
 
 
 def test_minor_versions_count_past_nine_and_a_major_starts_again(shop):
@@ -162,9 +156,7 @@ def test_a_call_with_nothing_to_save_is_refused(store, shop, root):
 
 
 def test_the_list_shows_the_most_recent_project_first(store, shop):
-    store.project("家計簿").save(
-        State(executive_summary="支出を記録\n二行目"), source_platform="any host at all"
-    )
+    store.project("家計簿").save(State(executive_summary="支出を記録\n二行目"), source_platform="any host at all")
     shop.note("Ask about VAT")
     newer, older = store.projects()
     assert (newer.name, newer.headline, newer.source_platform) == ("家計簿", "支出を記録", "any host at all")

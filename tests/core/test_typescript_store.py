@@ -22,29 +22,17 @@ def imitation(root):
     """Its layout: no ids or fingerprints, flattened paths, and a Japanese name filed under `project`."""
     folder, previous, rows = root / "projects/project", None, []
     for minor in (1, 2):
-        row = {
-            "version": f"v0.{minor}",
-            "created_at": f"2026-01-0{minor}T00:00:00.000Z",
-            "checkpoint_type": "minor",
-        }
+        row = {"version": f"v0.{minor}", "created_at": f"2026-01-0{minor}T00:00:00.000Z", "checkpoint_type": "minor"}
         version = folder / row["version"]
         write_json(version / "meta.json", row | {"project_name": "卒業論文", "previous_version": previous})
-        write_json(
-            version / "state.json", {"executive_summary": "雪の研究", "decisions": [f"第{minor}章を書く"]}
-        )
-        entry = {
-            "name": "units.py",
-            "status": "stored",
-            "original_name": "src/util/units.py",
-            "size_bytes": 2,
-        }
+        write_json(version / "state.json", {"executive_summary": "雪の研究", "decisions": [f"第{minor}章を書く"]})
+        entry = {"name": "units.py", "status": "stored", "original_name": "src/util/units.py", "size_bytes": 2}
         write_json(version / "manifest.json", [entry | {"sha256": hashlib.sha256(b"cm").hexdigest()}])
         (version / "artifacts").mkdir()
         (version / "artifacts/units.py").write_bytes(b"cm")
         previous, rows = row["version"], [*rows, row]
     write_json(
-        folder / "project.json",
-        {"name": "卒業論文", "slug": "project", "latest_version": "v0.2", "versions": rows},
+        folder / "project.json", {"name": "卒業論文", "slug": "project", "latest_version": "v0.2", "versions": rows}
     )
     return Store(root).project("卒業論文")
 
@@ -67,10 +55,7 @@ def test_a_flattened_file_is_replaced_by_its_real_path(imitation, root):
 def test_it_can_be_attached_to_merged_and_exported(imitation, store, tmp_path):
     imitation.attach(Artifact.text("src/util/units.py", "km"), "v0.2")
     imitation.save(add=State(decisions=["図を足す"]), base="v0.1")
-    assert (imitation.get().state.decisions, imitation.read("units.py").text) == (
-        ("第2章を書く", "図を足す"),
-        "km",
-    )
+    assert (imitation.get().state.decisions, imitation.read("units.py").text) == (("第2章を書く", "図を足す"), "km")
     other = Store(tmp_path / "other")
     other.import_zip(imitation.export_zip(tmp_path / "a.zip").path)
     assert other.project("卒業論文").history().versions == imitation.history().versions

@@ -15,19 +15,13 @@ def test_a_stored_file_that_becomes_pending_names_the_version_that_has_it(shop):
 
 
 def test_shrinking_counts_from_200_bytes_and_below_half(shop):
-    shop.save(
-        artifacts=[Artifact.text(name, "x" * size) for name, size in [("a", 200), ("b", 200), ("c", 199)]]
-    )
-    result = shop.save(
-        artifacts=[Artifact.text(name, "x" * size) for name, size in [("a", 99), ("b", 100), ("c", 1)]]
-    )
+    shop.save(artifacts=[Artifact.text(name, "x" * size) for name, size in [("a", 200), ("b", 200), ("c", 199)]])
+    result = shop.save(artifacts=[Artifact.text(name, "x" * size) for name, size in [("a", 99), ("b", 100), ("c", 1)]])
     assert [(finding.code, finding.artifact) for finding in result.warnings] == [("artifact_shrank", "a")]
 
 
 def test_a_content_warning_stays_while_the_file_is_carried(shop):
-    result = shop.save(
-        artifacts=[Artifact.text("a.py", f"{WHOLE}# ... rest unchanged\n{WHOLE}# ... rest unchanged\n")]
-    )
+    result = shop.save(artifacts=[Artifact.text("a.py", f"{WHOLE}# ... rest unchanged\n{WHOLE}# ... rest unchanged\n")])
     (warning,) = result.warnings
     assert (warning.code, warning.artifact) == ("truncation_marker", "a.py")
     assert "line 21" in warning.message
@@ -51,21 +45,15 @@ def test_no_change_is_said_and_still_saved(shop):
 
 def test_missing_files_are_listed_as_a_question(shop):
     assert codes(shop.save(State(current_state="built on Node.js; call `response.json()`"))) == []
-    result = shop.save(
-        State(current_state="See src/a.py and 設計書.md"), artifacts=[Artifact.text("src/a.py", "")]
-    )
+    result = shop.save(State(current_state="See src/a.py and 設計書.md"), artifacts=[Artifact.text("src/a.py", "")])
     assert result.warnings[0].message.endswith("handed over: 設計書.md. Are they only planned?")
 
 
 def test_a_secret_is_placed_but_never_repeated(shop):
     shop.note(f"The key is {KEY}", type="finding")
-    result = shop.save(
-        State(current_state=f"Key: {KEY}"), artifacts=[Artifact.text("a.py", f"\nkey = '{KEY}'\n")]
-    )
+    result = shop.save(State(current_state=f"Key: {KEY}"), artifacts=[Artifact.text("a.py", f"\nkey = '{KEY}'\n")])
     places = [
-        finding.message.partition(" seems")[0]
-        for finding in result.warnings
-        if finding.code == "secret_detected"
+        finding.message.partition(" seems")[0] for finding in result.warnings if finding.code == "secret_detected"
     ]
     assert places == ["a.py, line 2", "current_state", "the journal"]
     shop.note(f"Rotate {KEY} weekly", type="risk")

@@ -66,8 +66,7 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(root, shop, command):
 
 @needs_pty
 @pytest.mark.parametrize(
-    "command",
-    ["list", "resume shop", "history shop", "diff shop", "search marker", "cat shop a.txt", "list --json"],
+    "command", ["list", "resume shop", "history shop", "diff shop", "search marker", "cat shop a.txt", "list --json"]
 )
 def test_stored_escapes_never_reach_the_terminal(root, shop, command):
     text = f"marker {ESCAPES}"

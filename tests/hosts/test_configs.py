@@ -106,26 +106,16 @@ def test_remove_keeps_what_the_user_wrote_since(home, name, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        (
-            "cursor",
-            '{"mcpServers": {"StateArk": {"command": "npx", "cwd": "/x", "env": {"A": "1" /* kept */}}}}',
-        ),
+        ("cursor", '{"mcpServers": {"StateArk": {"command": "npx", "cwd": "/x", "env": {"A": "1" /* kept */}}}}'),
         ("codex", '[mcp_servers.stateark]\ncommand = "npx"\n[mcp_servers.stateark.env]\nA = "1"  # kept\n'),
-        (
-            "hermes",
-            "mcp_servers:\n  stateark:\n    args:\n    - -y\n    command: npx  # kept\n    env: {A: '1'}\n",
-        ),
+        ("hermes", "mcp_servers:\n  stateark:\n    args:\n    - -y\n    command: npx  # kept\n    env: {A: '1'}\n"),
     ],
 )
 def test_the_typescript_entry_is_replaced_and_keeps_its_env(home, name, text):
     path = write_config(home, name, text)
     set_up(home, name)
     [entry] = data_of(path)[host_named(name).section].values()
-    assert (entry["command"], entry["args"], entry["env"]) == (
-        LAUNCH.python,
-        LAUNCH.server_arguments,
-        {"A": "1"},
-    )
+    assert (entry["command"], entry["args"], entry["env"]) == (LAUNCH.python, LAUNCH.server_arguments, {"A": "1"})
     assert "cwd" not in entry and "kept" in path.read_text("utf-8")
     remove(name, path)
     assert not path.exists() or not any(data_of(path).values())
@@ -197,8 +187,7 @@ def test_the_hook_leaves_other_hooks_alone(home, platform, hooks):
 
 TEXTS = st.text(' a/*"\\,]}#日\n', max_size=5)
 VALUES = st.recursive(
-    TEXTS | st.integers(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
+    TEXTS | st.integers(), lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3)
 )
 
 
@@ -246,9 +235,7 @@ def test_the_typescript_entrys_env_file_is_kept_if_it_exists(home, name):
     old = {"command": "node", "args": [f"--env-file={name}", "stdio.js"], "cwd": str(home)}
     write_config(home, "cursor", json.dumps({"mcpServers": {"stateark": old}}))
     set_up(home, "cursor", Launch("python"))
-    assert entry_of(home, "cursor")["args"][5:] == (
-        ["--env-file", str(home / name)] if name == ".env" else []
-    )
+    assert entry_of(home, "cursor")["args"][5:] == (["--env-file", str(home / name)] if name == ".env" else [])
 
 
 def test_a_comment_written_into_the_section_outlives_the_entry(home):

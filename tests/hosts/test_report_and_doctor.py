@@ -20,9 +20,7 @@ class NamingRule:
 def test_the_report_counts_and_names_nothing(root, shop):
     project = Store(root, plugins=[NamingRule()]).project("zebra")
     files = [Artifact.text(name, "12345") for name in ("zebra.PY", "a.zebra", "zebra")]
-    project.save(
-        State(current_state="zebra"), artifacts=files, source_platform="zebra's laptop", title="zebra"
-    )
+    project.save(State(current_state="zebra"), artifacts=files, source_platform="zebra's laptop", title="zebra")
     project.note("zebra one")
     project.save(artifacts=[Artifact.pending("zebra.png")], source_platform="Claude Code (zebra)")
     project.note("zebra two")

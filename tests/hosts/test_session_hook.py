@@ -25,9 +25,7 @@ def work(tmp_path, shop):
 
 @pytest.fixture
 def run_hook(home, root):
-    hook = changes.plan_hook(
-        host_named("claude-code"), Machine.current(), Launch.current(str(root), None)
-    ).becomes
+    hook = changes.plan_hook(host_named("claude-code"), Machine.current(), Launch.current(str(root), None)).becomes
 
     def run(event, **variables):
         done = subprocess.run(

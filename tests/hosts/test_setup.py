@@ -19,9 +19,7 @@ def save_through(entry, home, cwd):
         env = {"HOME": str(home), "PATH": os.defpath}
         server = StdioServerParameters(command=entry["command"], args=entry["args"], env=env, cwd=cwd)
         async with Client(server) as client:
-            return await client.call_tool(
-                "savepoint", {"project_name": "店", "state": {"current_state": "x"}}
-            )
+            return await client.call_tool("savepoint", {"project_name": "店", "state": {"current_state": "x"}})
 
     assert not anyio.run(save).is_error
 
@@ -31,9 +29,7 @@ def test_all_eight_hosts_are_set_up_used_and_left_as_they_were(home, store, tmp_
     before = tree(home)
     done = stateark("setup", "--all", "--hooks", "--root", "store", cwd=tmp_path)
     assert "it answers" in done.stdout and all(str(path) in done.stdout for path in paths)
-    assert sorted(content for name, content in tree(home).items() if name.endswith(".bak")) == sorted(
-        before.values()
-    )
+    assert sorted(content for name, content in tree(home).items() if name.endswith(".bak")) == sorted(before.values())
 
     registered = tree(home)
     assert stateark("install", "--all", "--hooks").stdout.count("already registered") == 9

@@ -76,9 +76,7 @@ class HttpServer:
         return self.http.post("/mcp" if token else self.mcp, headers=usual | bearer | (headers or {}), **body)
 
     def request(self, method, params=None, **options):
-        return self.post(
-            json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}, **options
-        )
+        return self.post(json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}, **options)
 
     def call(self, tool, token=None, /, **arguments):
         response = self.request("tools/call", {"name": tool, "arguments": arguments}, token=token)
@@ -99,10 +97,7 @@ class HttpServer:
     def upload(self, *files, **fields):
         """Each file is a name and its bytes. They are sent before the fields, which is the harder order."""
         fields = {"csrf": self.csrf(), **fields}
-        parts = [
-            *(("file", file) for file in files),
-            *((name, (None, text)) for name, text in fields.items()),
-        ]
+        parts = [*(("file", file) for file in files), *((name, (None, text)) for name, text in fields.items())]
         return self.http.post(self.upload_page, files=parts)
 
 
@@ -136,9 +131,7 @@ def program():
     def find(variable, *names):
         given = os.environ.get(f"STATEARK_TEST_{variable}")
         found = next(filter(None, map(shutil.which, [given] if given else names)), None)
-        return found or unavailable(
-            f"Not installed: {variable.lower()}. Set STATEARK_TEST_{variable} to its path."
-        )
+        return found or unavailable(f"Not installed: {variable.lower()}. Set STATEARK_TEST_{variable} to its path.")
 
     return find
 

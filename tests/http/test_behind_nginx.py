@@ -43,9 +43,7 @@ class Proxy:
         self.url = f"https://127.0.0.1:{self._port}"
         options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test"
         files = "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
-        subprocess.run(
-            [openssl, "req", *f"{options} {files}".split()], cwd=folder, capture_output=True, check=True
-        )
+        subprocess.run([openssl, "req", *f"{options} {files}".split()], cwd=folder, capture_output=True, check=True)
         self.trust = ssl.create_default_context(cafile=folder / "fullchain.pem")
 
     @contextlib.contextmanager
@@ -61,9 +59,7 @@ class Proxy:
             recipe = recipe.replace(documented, actual)
         (self._folder / "site.conf").write_text(recipe)
         (self._folder / "nginx.conf").write_text(_MAIN_CONFIG)
-        with subprocess.Popen(
-            [self._nginx, "-p", self._folder, "-c", "nginx.conf", "-e", "stderr"]
-        ) as process:
+        with subprocess.Popen([self._nginx, "-p", self._folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
             try:
                 # nginx writes this once it listens.
                 while not (self._folder / "nginx.pid").exists():
@@ -125,19 +121,13 @@ def test_a_hosted_chat_signs_in_saves_and_refreshes(root, http_server, proxy, ch
 
     async def chat():
         bait = dict.fromkeys(("client_uri", "logo_uri", "jwks_uri"), f"{chat_site.url}/never-fetched")
-        metadata = OAuthClientMetadata(
-            client_name="Web chat", redirect_uris=[f"{chat_site.url}/back"], **bait
-        )
+        metadata = OAuthClientMetadata(client_name="Web chat", redirect_uris=[f"{chat_site.url}/back"], **bait)
         auth = OAuthClientProvider(f"{proxy.url}/mcp", metadata, storage, send_to_browser, wait_for_callback)
         async with (
-            httpx2.AsyncClient(
-                auth=auth, verify=proxy.trust, trust_env=False, timeout=PATIENCE_SECONDS
-            ) as web,
+            httpx2.AsyncClient(auth=auth, verify=proxy.trust, trust_env=False, timeout=PATIENCE_SECONDS) as web,
             mcp.Client(streamable_http_client(f"{proxy.url}/mcp", http_client=web)) as client,
         ):
-            await client.call_tool(
-                "savepoint", {"project_name": "旅行", "state": {"decisions": ["By train"]}}
-            )
+            await client.call_tool("savepoint", {"project_name": "旅行", "state": {"decisions": ["By train"]}})
             first_token = storage.tokens.refresh_token
             auth.context.token_expiry_time = 1
             resumed = await client.call_tool("resume_project", {"project_name": "旅行"})
@@ -170,10 +160,7 @@ def test_the_secret_address_and_its_links_work_below_a_path(root, shop, http_ser
     with http_server(root, STATEARK_PUBLIC_BASE_URL=f"{public}/") as server, proxy.before(server, "/ark"):
         assert f"{public}/mcp/{server.key}" in server.banner
         server.http.close()
-        server.http, server.mcp = (
-            httpx2.Client(verify=proxy.trust, trust_env=False),
-            f"{public}/mcp/{server.key}",
-        )
+        server.http, server.mcp = (httpx2.Client(verify=proxy.trust, trust_env=False), f"{public}/mcp/{server.key}")
         reply = server.call("savepoint", project_name="shop", state={"current_state": "Remote"})
         assert f"{public}/upload/{server.key}" in reply.text
 

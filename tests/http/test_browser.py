@@ -67,9 +67,7 @@ def test_upload_without_javascript(server, ledger, open_tab, png):
 
 
 def test_the_keyboard_reaches_search_and_a_phone_needs_no_sideways_scrolling(server, ledger, open_tab):
-    ledger.save(
-        State(current_state="x" * 300), title="y" * 100, artifacts=[Artifact.text("z" * 90, "w" * 300)]
-    )
+    ledger.save(State(current_state="x" * 300), title="y" * 100, artifacts=[Artifact.text("z" * 90, "w" * 300)])
     tab = open_tab(viewport={"width": 340, "height": 700})
     project = f"{server.ui}/{ledger.path.name}"
     pages = [f"{project}{page}" for page in ("", "/v0.3", "/diff?from=v0.1", f"/v0.3/files/{'z' * 90}")]
@@ -86,9 +84,7 @@ def test_stored_markup_neither_runs_nor_loads(server, open_tab):
     with socket.create_server(("127.0.0.1", 0)) as trap:
         outside = f"http://127.0.0.1:{trap.getsockname()[1]}/x"
         script = f"<script>document.title='ran';fetch('{outside}')</script>"
-        markdown = (
-            f"{script}\n\n<img src='{outside}'>\n\n![a]({outside}) [b](javascript:alert(1))\n\n|a|\n|-:|\n|1|"
-        )
+        markdown = f"{script}\n\n<img src='{outside}'>\n\n![a]({outside}) [b](javascript:alert(1))\n\n|a|\n|-:|\n|1|"
         svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{script}<image href="{outside}"/></svg>'
         files = {"a.md": markdown, "a.html": markdown, "a.svg": svg}
         server.store.project("hostile").save(

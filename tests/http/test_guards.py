@@ -13,10 +13,7 @@ ROUTES = ["/health", "/assets/style.css", "/mcp", "/mcp/{key}", "/upload/{key}",
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, http_server):
-    allowed = {
-        "STATEARK_ALLOWED_HOSTS": "Ark.test, nas.test:9",
-        "STATEARK_ALLOWED_ORIGINS": "https://app.test/",
-    }
+    allowed = {"STATEARK_ALLOWED_HOSTS": "Ark.test, nas.test:9", "STATEARK_ALLOWED_ORIGINS": "https://app.test/"}
     with http_server(tmp_path_factory.mktemp("guarded") / "store", **allowed) as running:
         yield running
 
@@ -30,8 +27,7 @@ def statuses(server, headers):
 
 
 @pytest.mark.parametrize(
-    "host",
-    ["evil.test", "localhost.evil.test", "127.0.0.1.evil.test", "evil.test@localhost", "nas.test:8", ""],
+    "host", ["evil.test", "localhost.evil.test", "127.0.0.1.evil.test", "evil.test@localhost", "nas.test:8", ""]
 )
 def test_a_foreign_host_is_refused_everywhere(server, host):
     assert statuses(server, {"Host": host, "X-Forwarded-Host": "localhost"}) == {403}
@@ -43,8 +39,7 @@ def test_loopback_and_allowed_hosts_pass(server, host):
 
 
 @pytest.mark.parametrize(
-    "origin",
-    ["null", "", "https://evil.test", "http://localhost.evil.test", "http://app.test", "file://localhost"],
+    "origin", ["null", "", "https://evil.test", "http://localhost.evil.test", "http://app.test", "file://localhost"]
 )
 def test_a_foreign_origin_is_refused_everywhere(server, origin):
     assert statuses(server, {"Origin": origin}) == {403}
@@ -53,16 +48,11 @@ def test_a_foreign_origin_is_refused_everywhere(server, origin):
 
 @pytest.mark.parametrize("origin", ["http://localhost:6274", "https://app.test"])
 def test_cors_echoes_a_checked_origin(server, origin):
-    preflight = server.http.options(
-        server.mcp, headers={"Origin": origin, "Access-Control-Request-Method": "POST"}
-    )
+    preflight = server.http.options(server.mcp, headers={"Origin": origin, "Access-Control-Request-Method": "POST"})
     assert preflight.is_success
     assert "Mcp-Protocol-Version" in preflight.headers["access-control-allow-headers"]
     for response in (preflight, server.request("ping", headers={"Origin": origin})):
-        assert (response.headers["access-control-allow-origin"], response.headers["vary"]) == (
-            origin,
-            "Origin",
-        )
+        assert (response.headers["access-control-allow-origin"], response.headers["vary"]) == (origin, "Origin")
 
 
 @pytest.mark.parametrize("route", ["/mcp/{}", "/upload/{}", "/ui/{}/", "/ui/{}/shop/v0.1/download/a"])

@@ -44,9 +44,7 @@ def test_conformance(server, program, scenario, tmp_path):
 
 
 def test_a_pending_file_points_to_the_upload_page(server):
-    reply = server.call(
-        "savepoint", project_name="paper", artifacts=[{"name": "a.png", "transfer": "pending"}]
-    )
+    reply = server.call("savepoint", project_name="paper", artifacts=[{"name": "a.png", "transfer": "pending"}])
     assert server.upload_page in reply.text
 
 
@@ -59,12 +57,7 @@ def test_a_body_past_the_sdks_own_limit_is_saved(server):
 @pytest.mark.parametrize("flaw", [rb"\ud83d", b"\xff"])
 def test_broken_text_still_saves(server, flaw):
     arguments = {"project_name": f"broken {flaw.hex()}", "state": {"decisions": ["half FLAW emoji"]}}
-    call = {
-        "jsonrpc": "2.0",
-        "id": 1,
-        "method": "tools/call",
-        "params": {"name": "savepoint", "arguments": arguments},
-    }
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "savepoint", "arguments": arguments}}
     assert server.post(content=json.dumps(call).encode().replace(b"FLAW", flaw)).status_code == 200
     assert server.store.project(arguments["project_name"]).get().state.decisions == ("half \ufffd emoji",)
 

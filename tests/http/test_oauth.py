@@ -39,15 +39,11 @@ class Client:
 
     def consent(self, page=None, **changes):
         form = {"csrf": self.server.csrf_in(page or self.consent_page()), "key": self.server.key}
-        return self.server.http.post(
-            "/consent", data=form | {"decision": "allow", "access": "write"} | changes
-        )
+        return self.server.http.post("/consent", data=form | {"decision": "allow", "access": "write"} | changes)
 
     def exchange(self, code, **changes):
         form = {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER}
-        return self.server.http.post(
-            "/token", data=self.identity | form | {"redirect_uri": CALLBACK} | changes
-        )
+        return self.server.http.post("/token", data=self.identity | form | {"redirect_uri": CALLBACK} | changes)
 
     def sign_in(self, page=None, **changes):
         return self.exchange(answer_in(self.consent(page, **changes))["code"]).json()
@@ -66,9 +62,7 @@ class Client:
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, http_server):
-    with http_server(
-        tmp_path_factory.mktemp("oauth") / "store", "--oauth", STATEARK_PUBLIC_BASE_URL=PUBLIC
-    ) as each:
+    with http_server(tmp_path_factory.mktemp("oauth") / "store", "--oauth", STATEARK_PUBLIC_BASE_URL=PUBLIC) as each:
         yield each
 
 
@@ -155,13 +149,9 @@ def test_a_weak_or_misdirected_request_never_reaches_the_owner(client, change, e
     assert (answer["error"], answer["iss"]) == (error, PUBLIC)
 
 
-@pytest.mark.parametrize(
-    "uri", ["javascript:alert(1)", "http://chat.test/cb", f"{CALLBACK}#x", "https://a@b.test/"]
-)
+@pytest.mark.parametrize("uri", ["javascript:alert(1)", "http://chat.test/cb", f"{CALLBACK}#x", "https://a@b.test/"])
 def test_a_dangerous_redirect_cannot_be_registered(server, uri):
-    assert (
-        server.http.post("/register", json={"redirect_uris": [uri]}).json()["error"] == "invalid_redirect_uri"
-    )
+    assert server.http.post("/register", json={"redirect_uris": [uri]}).json()["error"] == "invalid_redirect_uri"
 
 
 @pytest.mark.parametrize(

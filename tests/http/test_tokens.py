@@ -38,14 +38,7 @@ def test_a_token_works_until_it_is_revoked(server):
 
 def test_nothing_else_opens_the_endpoint(server, token):
     stored_hash = json.loads((server.root / ".tokens.json").read_bytes())["tokens"][-1]["sha256"]
-    for header in (
-        "",
-        "Bearer",
-        f"Basic {token}",
-        f"Bearer {token}x",
-        f"Bearer {stored_hash}",
-        f"Bearer {server.key}",
-    ):
+    for header in ("", "Bearer", f"Basic {token}", f"Bearer {token}x", f"Bearer {stored_hash}", f"Bearer {server.key}"):
         response = server.http.post("/mcp", headers={"Authorization": header})
         assert response.status_code == 401
         assert response.headers["www-authenticate"].startswith("Bearer ")
@@ -117,11 +110,7 @@ def test_a_token_learns_no_path_and_no_key(server, token):
             (private / "rules.toml").read_text()
 
     project = Store(server.root, plugins=[FailingRule()]).project("secrets")
-    files = [
-        Artifact.binary("a.bin", b"\0a"),
-        Artifact.binary("lost.bin", b"\0b"),
-        Artifact.pending("wanted.png"),
-    ]
+    files = [Artifact.binary("a.bin", b"\0a"), Artifact.binary("lost.bin", b"\0b"), Artifact.pending("wanted.png")]
     project.save(State(next_steps=[f"Ask for an upload at {server.upload_page}"]), artifacts=files)
     overwrite(project.path / "v0.1/artifacts/lost.bin", b"damaged")
     (server.root / "inbox").mkdir(exist_ok=True)

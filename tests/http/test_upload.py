@@ -18,9 +18,7 @@ def server(tmp_path_factory, http_server):
 @pytest.fixture
 def paper(server, tmp_path):
     project = server.store.project(f"論文 {tmp_path.name}")
-    project.save(
-        State(current_state="Draft"), artifacts=[Artifact.pending("figures/図1.png", note="The plot")]
-    )
+    project.save(State(current_state="Draft"), artifacts=[Artifact.pending("figures/図1.png", note="The plot")])
     return project
 
 
@@ -91,17 +89,12 @@ def test_a_refused_upload_says_why_and_writes_nothing(server, paper, files, fiel
     assert tree(server.root) == before
 
 
-@pytest.mark.parametrize(
-    "content_type", ["text/plain", "multipart/form-data", "multipart/form-data; boundary=b"]
-)
+@pytest.mark.parametrize("content_type", ["text/plain", "multipart/form-data", "multipart/form-data; boundary=b"])
 def test_a_form_that_is_cut_short_stores_nothing(server, paper, content_type):
     part = '--b\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n{}\r\n'
     parts = [("csrf", "", server.csrf()), ("project", "", paper.name), ("file", '; filename="a"', "half")]
     body = "".join(part.format(*each) for each in parts).encode()
-    assert (
-        server.http.post(server.upload_page, content=body, headers={"Content-Type": content_type}).status_code
-        == 400
-    )
+    assert server.http.post(server.upload_page, content=body, headers={"Content-Type": content_type}).status_code == 400
     assert len(paper.get().files) == 1
 
 

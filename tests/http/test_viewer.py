@@ -28,15 +28,12 @@ def kiln(server, png):
         Artifact.binary("窯 'x';.bin", b"\0\1"),
         Artifact.pending("glaze.jpg"),
     ]
-    state = State(
-        executive_summary="Fires a kiln", decisions=["Use gas", "Keep __init__.py at 2*3*4 in C:\\_x"]
-    )
+    state = State(executive_summary="Fires a kiln", decisions=["Use gas", "Keep __init__.py at 2*3*4 in C:\\_x"])
     project.save(state, artifacts=files, title="First firing")
     project.save(add=State(decisions=["Try wood"]), branch="wood")
     project.note("Cone 6 is enough", type="other")
     project.save(
-        State(decisions=[state.decisions[1]]),
-        artifacts=[Artifact.edit("src/fire.py", old="1200", new="1222")],
+        State(decisions=[state.decisions[1]]), artifacts=[Artifact.edit("src/fire.py", old="1200", new="1222")]
     )
     project.note("The damper sticks", type="risk")
     return project
@@ -44,9 +41,7 @@ def kiln(server, png):
 
 def test_the_list_has_headlines_and_warnings(server, kiln):
     page = server.page()
-    assert (
-        "Fires a kiln" in page and f"{len(kiln.resume().warnings)} warnings" in page and "1 new note" in page
-    )
+    assert "Fires a kiln" in page and f"{len(kiln.resume().warnings)} warnings" in page and "1 new note" in page
 
 
 def test_the_timeline_has_branches_and_the_plot(server, kiln):
@@ -58,13 +53,7 @@ def test_the_timeline_has_branches_and_the_plot(server, kiln):
 
 def test_a_savepoint_shows_everything_and_keeps_plain_text_plain(server, kiln):
     page = server.page("kiln/latest")
-    for expected in (
-        "state_items_dropped",
-        "Unconfirmed",
-        "Cone 6 is enough",
-        "The damper sticks",
-        "fire.py",
-    ):
+    for expected in ("state_items_dropped", "Unconfirmed", "Cone 6 is enough", "The damper sticks", "fire.py"):
         assert expected in page
     assert "Keep __init__.py at 2*3*4 in C:\\_x" in page
 

@@ -35,19 +35,13 @@ def undocumented(names, text):
 
 def run_python(*arguments, folder):
     done = subprocess.run(
-        [sys.executable, "-X", "utf8", *arguments],
-        cwd=folder,
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
+        [sys.executable, "-X", "utf8", *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=False
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in PAGES if blocks(path, "python")], ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", [path for path in PAGES if blocks(path, "python")], ids=lambda path: path.name)
 def test_a_page_s_python_runs(path, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(path, "python")), encoding="utf-8")
     run_python("page.py", folder=tmp_path)
@@ -99,10 +93,7 @@ def test_every_setting_is_documented_and_commented_out_in_the_example():
 
 
 def test_every_public_name_is_documented():
-    names = {name for module in surface.PUBLIC_MODULES for name in module.__all__} | {
-        *vars(Store),
-        *vars(Project),
-    }
+    names = {name for module in surface.PUBLIC_MODULES for name in module.__all__} | {*vars(Store), *vars(Project)}
     text = "".join(page(f"docs/{name}.md") for name in ("api", "plugins", "mirrors"))
     assert undocumented({name for name in names if not name.startswith("_")}, text) == []
 

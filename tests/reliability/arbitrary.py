@@ -44,8 +44,6 @@ def damaged_bytes(content):
     position = st.integers(0, len(content))
     return (
         position.map(lambda end: content[:end])
-        | st.builds(
-            lambda at, new: content[:at] + new + content[at + len(new) :], position, st.binary(max_size=4)
-        )
+        | st.builds(lambda at, new: content[:at] + new + content[at + len(new) :], position, st.binary(max_size=4))
         | st.sampled_from([b"\0" * len(content), b"[" * 100_000, b"null", b"\xff\xfe{", content * 2])
     )

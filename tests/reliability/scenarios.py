@@ -78,9 +78,7 @@ def two_versions(store):
     shop = store.project("shop")
     files = [Artifact.text("src/app.py", "one\ntwo\nthree\nfour\n"), Artifact.text("key.txt", SECRET)]
     shop.save(State(executive_summary="A web shop", decisions=[f"Log in with {SECRET}"]), artifacts=files)
-    shop.save(
-        add=State(decisions=["Use SQLite"]), artifacts=[Artifact.edit("src/app.py", old="one", new="1")]
-    )
+    shop.save(add=State(decisions=["Use SQLite"]), artifacts=[Artifact.edit("src/app.py", old="one", new="1")])
     shop.note("Ship on Fridays", type="decision")
     return shop
 

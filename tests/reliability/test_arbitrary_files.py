@@ -94,9 +94,7 @@ def test_any_content_in_a_store_file_is_survived(template, tmp_path, name, data)
     overwrite(path, damaged(data, path.read_bytes(), by_lines=name.endswith(".ndjson")))
     use_everything(open_store(root), tmp_path / "exports")
     assert open_store(root).project("shop").read("src/app.py", "v0.1").text == "one\ntwo\nthree\nfour\n"
-    assert all(
-        name.startswith(("a/b/c/store/", "exports/files/", "exports/shop.zip")) for name in tree(tmp_path)
-    )
+    assert all(name.startswith(("a/b/c/store/", "exports/files/", "exports/shop.zip")) for name in tree(tmp_path))
 
 
 @pytest.mark.parametrize(

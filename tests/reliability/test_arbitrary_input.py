@@ -41,9 +41,7 @@ def values_for(schema, name=""):
         required = {key: fields.pop(key) for key in schema.get("required", [])}
         fitting = st.fixed_dictionaries(required, optional=fields)
         if not name:
-            return st.builds(
-                dict.__or__, mostly(st.just({}), st.dictionaries(TEXT, JSON, max_size=2)), fitting
-            )
+            return st.builds(dict.__or__, mostly(st.just({}), st.dictionaries(TEXT, JSON, max_size=2)), fitting)
     elif "items" in schema:
         fitting = st.lists(values_for(schema["items"], name), max_size=3)
     elif choices := schema.get("enum") or PLAUSIBLE.get(name):

@@ -119,9 +119,7 @@ class StoreAgainstModel(RuleBasedStateMachine):
         self.save({ours: data}, [], major=False)
         merged = self.successor(self.head)
         merged.files[theirs] = data
-        saved = self.project.save(
-            artifacts=[artifact(theirs, data)], base=base, branch=theirs if by_branch else None
-        )
+        saved = self.project.save(artifacts=[artifact(theirs, data)], base=base, branch=theirs if by_branch else None)
         self.record(saved.next_base, side, on_main=False)
         self.record((self.project.merge(theirs) if by_branch else saved).version, merged)
 

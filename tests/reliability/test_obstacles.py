@@ -34,10 +34,7 @@ def test_a_stray_in_the_way_of_an_attach_is_kept_and_blocks_no_writer(store, str
 @posix_only
 @pytest.mark.parametrize(
     "write",
-    [
-        lambda shop: shop.attach(Artifact.text("src/new.py", "new")),
-        lambda shop: shop.purge(file="src/app.py"),
-    ],
+    [lambda shop: shop.attach(Artifact.text("src/new.py", "new")), lambda shop: shop.purge(file="src/app.py")],
     ids=["attach", "purge"],
 )
 def test_no_write_follows_a_symlink_out_of_a_version(store, tmp_path, write):

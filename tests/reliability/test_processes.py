@@ -109,9 +109,7 @@ def work_until_killed(server, name, acknowledged):
     with contextlib.suppress(EOFError, OSError):
         for turn in (f"{name}-{number}" for number in range(100_000)):
             files = [{"name": name, "text_content": text} for name, text in files_of(turn).items()]
-            saved = server.call(
-                "savepoint", project_name="shop", state={"current_state": turn}, artifacts=files
-            )
+            saved = server.call("savepoint", project_name="shop", state={"current_state": turn}, artifacts=files)
             acknowledged["saves"][saved.fields["version"]] = turn
             server.call("note_event", project_name="shop", summary=turn)
             acknowledged["notes"].append(turn)

@@ -184,9 +184,7 @@ class SupabaseLite(Process):
             unavailable(f"Supabase Lite is missing. {_HOW}")
 
     def start(self):
-        self.launch(
-            [*self.command, "start", "--no-admin", "--host", "127.0.0.1"], self.variables, "/rest/v1/", 401
-        )
+        self.launch([*self.command, "start", "--no-admin", "--host", "127.0.0.1"], self.variables, "/rest/v1/", 401)
 
     def new_mirror(self):
         return {

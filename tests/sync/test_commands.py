@@ -56,10 +56,7 @@ def test_sync_savepoint_retries_and_reports(serve, root, tmp_path):
     server = serve(STATEARK_SYNC_URL=(tmp_path / "drive/mirror").as_uri(), STATEARK_STRUCTURED_OUTPUT=1)
 
     def outcome(version):
-        while (
-            "background"
-            in (answer := server.attempt("sync_savepoint", project_name="shop", version=version)).text
-        ):
+        while "background" in (answer := server.attempt("sync_savepoint", project_name="shop", version=version)).text:
             pass
         return answer
 
@@ -82,9 +79,7 @@ def test_a_process_that_ends_hands_its_push_to_another(machine, mirror_variables
     store = offline(machine("a"))
     variables = {"STATEARK_LOCAL_ROOT": str(store.root), "PYTHONPATH": str(REPOSITORY / "tests")}
     printed = subprocess.check_output(
-        [sys.executable, "-c", HANGING_SAVE],
-        env=os.environ | mirror_variables | variables,
-        timeout=PATIENCE_SECONDS,
+        [sys.executable, "-c", HANGING_SAVE], env=os.environ | mirror_variables | variables, timeout=PATIENCE_SECONDS
     )
     assert printed.strip() == b"pending"
     deadline = time.monotonic() + PATIENCE_SECONDS

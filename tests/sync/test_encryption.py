@@ -41,9 +41,7 @@ def test_a_missing_or_wrong_key_sends_nothing(machine, mirror, key, tmp_path, fa
     before = tree(mirror)
     write_identity(tmp_path / "other")
     (tmp_path / "garbled").write_text("AGE-SECRET-KEY-1QQQQ\n")
-    named = {"unset": "", "pasted": (tmp_path / "other").read_text().split()[-1]}.get(
-        fault, str(tmp_path / fault)
-    )
+    named = {"unset": "", "pasted": (tmp_path / "other").read_text().split()[-1]}.get(fault, str(tmp_path / fault))
     store = machine("b", STATEARK_SYNC_KEY_FILE=named)
     assert message in save(store, "b").cloud_sync_error
     for step in (store.mirror.pull, store.mirror.push, store.mirror.check):

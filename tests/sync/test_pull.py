@@ -25,9 +25,7 @@ def content(mirror, text):
     return next(mirror.glob(f"contents/*/{hashlib.sha256(text.encode()).hexdigest()}"))
 
 
-@pytest.mark.parametrize(
-    "bad", [b"TWO", b"", b"two" * 100_000, None], ids=["changed", "empty", "long", "gone"]
-)
+@pytest.mark.parametrize("bad", [b"TWO", b"", b"two" * 100_000, None], ids=["changed", "empty", "long", "gone"])
 def test_bad_content_is_refused_and_a_push_mends_it(origin, machine, mirror, bad):
     path = content(mirror, "two")
     path.unlink() if bad is None else path.write_bytes(bad)
@@ -44,10 +42,7 @@ def test_salvage_takes_what_is_left_and_is_made_whole_later(origin, machine, mir
     (lost := content(mirror, "two")).unlink()
     new = machine("new")
     assert not new.mirror.pull(salvage=True).ok
-    assert (decisions(new), [e.name for e in new.project("shop").get().pending_files]) == (
-        set("abc"),
-        ["second"],
-    )
+    assert (decisions(new), [e.name for e in new.project("shop").get().pending_files]) == (set("abc"), ["second"])
     new.mirror.push()
     lost.write_text("two")
     settle(new)
@@ -65,9 +60,7 @@ def test_salvage_bridges_a_missing_version(origin, machine, mirror):
 
 
 EDITS = {
-    "escaping path": lambda r: r["bundle"]["files"].update(
-        {"kept/../../../x": r["bundle"]["files"]["state.md"]}
-    ),
+    "escaping path": lambda r: r["bundle"]["files"].update({"kept/../../../x": r["bundle"]["files"]["state.md"]}),
     "escaping version": lambda r: r["bundle"].update(version="../../x"),
     "escaping hash": lambda r: r["bundle"]["files"]["artifacts/first"].update(sha256="../../x"),
     "huge file": lambda r: r["bundle"]["files"]["artifacts/first"].update(size=1 << 50),
@@ -125,12 +118,7 @@ def whole_versions(store):
     project = store.project("shop")
     savepoints = map(project.get, labels(store)) if project.exists else ()
     return {
-        (
-            each.version,
-            each.id,
-            each.fingerprint,
-            tuple(project.read(e.name, each.version).data for e in each.files),
-        )
+        (each.version, each.id, each.fingerprint, tuple(project.read(e.name, each.version).data for e in each.files))
         for each in savepoints
     }
 

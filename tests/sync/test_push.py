@@ -32,10 +32,7 @@ def test_half_of_the_supabase_settings_turn_nothing_on(machine):
 def test_each_content_goes_once_and_the_record_goes_last(machine):
     store = machine("a", [watched := Watched()])
     save(store, "a", {"one": "same", "two": "same"})
-    assert [method for method, _ in watched.calls if method in ("write", "create")][-2:] == [
-        "write",
-        "create",
-    ]
+    assert [method for method, _ in watched.calls if method in ("write", "create")][-2:] == ["write", "create"]
     assert "/versions/" in watched.calls[-1][1]
     save(store, "b", {"three": "same"})
     save(store, "c", {"four": "same"}, project="other")
@@ -223,11 +220,7 @@ def test_a_damaged_version_is_not_sent_and_holds_up_no_other(machine, mirror):
     overwrite(broken.path / "artifacts/f", b"good")
     assert store.mirror.push().ok
     assert other.mirror.pull().ok
-    assert (decisions(other), other.project("shop").get().files, len(labels(other))) == (
-        {"a", "b", "c"},
-        (),
-        3,
-    )
+    assert (decisions(other), other.project("shop").get().files, len(labels(other))) == ({"a", "b", "c"}, (), 3)
 
 
 def test_check_finds_a_service_that_ignores_conditional_create(machine, mirror):

@@ -44,12 +44,7 @@ def storage(supabase):
 
 
 def test_the_original_tables_are_filled_with_text_inline_up_to_2_mb(machine, select, storage):
-    files = {
-        "1 図.txt": "x" * 2_000_000,
-        "2 long.txt": "x" * 2_000_001,
-        "3 nul": b"a\0b",
-        "4 sjis": b"\x95\\",
-    }
+    files = {"1 図.txt": "x" * 2_000_000, "2 long.txt": "x" * 2_000_001, "3 nul": b"a\0b", "4 sjis": b"\x95\\"}
     assert save(machine("a"), "NUL \0 here", files, project="家計簿").cloud_sync == "synced"
     assert select("slug, name", "projects") == ["家計簿|家計簿"]
     assert select("version_label, state->'decisions'->>0", "savepoints") == ["v0.1|NUL \ufffd here"]
@@ -149,10 +144,7 @@ def test_the_migrations_grant_what_a_new_project_lacks_and_shut_others_out(machi
         supabase.sql(SQL + SQL)
     assert save(machine("a"), "a", FILES).cloud_sync == "synced"
     guarded = "relrowsecurity and not has_table_privilege('anon', oid, 'select')"
-    assert (
-        supabase.sql(f"select {guarded} from pg_class where relname like 'stateark%' and relkind = 'r'")
-        == ["t"] * 4
-    )
+    assert supabase.sql(f"select {guarded} from pg_class where relname like 'stateark%' and relkind = 'r'") == ["t"] * 4
 
 
 def old_state(number):
@@ -237,8 +229,6 @@ def test_a_purge_reaches_the_rows_and_objects_of_an_old_mirror(machine, select, 
     offline(store).project("shop").purge(file="logo.bin")
     assert store.mirror.pull().versions == ()
     assert store.mirror.push().ok
-    assert "old 1" not in str(
-        select("state, rendered_markdown", "savepoints") + select("text_content", "objects")
-    )
+    assert "old 1" not in str(select("state, rendered_markdown", "savepoints") + select("text_content", "objects"))
     assert select("name", "artifacts") == ["app.py", "app.py"]
     assert not storage.get(f"{owner}/shop/v0.1/logo.bin").is_success

@@ -74,11 +74,7 @@ def test_attaches_on_both_machines_lose_nothing(pair, machine):
     settle(a, b, machine("c"))
     for store in (a, b, machine("c")):
         shop = store.project("shop")
-        assert [shop.read(name).data for name in ("app.py", "only-b", "both")] == [
-            b"replaced by a",
-            b"b",
-            b"both of b",
-        ]
+        assert [shop.read(name).data for name in ("app.py", "only-b", "both")] == [b"replaced by a", b"b", b"both of b"]
         assert holds(shop.path / "v0.1/kept", "both of a")
 
 
@@ -137,9 +133,7 @@ def test_notes_travel_once_and_leave_the_mirror_when_taken_in(pair, machine):
     a, b = pair
     a.project("shop").note("from a"), b.project("shop").note("from b")
     settle(a, b), settle(a, b)
-    assert [sorted(note.summary for note in s.project("shop").journal()) for s in pair] == [
-        ["from a", "from b"]
-    ] * 2
+    assert [sorted(note.summary for note in s.project("shop").journal()) for s in pair] == [["from a", "from b"]] * 2
     save(a, "takes them in")
     settle(b, a, machine("c"))
     assert [len(store.project("shop").journal()) for store in (a, b, machine("c"))] == [0, 0, 0]
@@ -216,10 +210,7 @@ def test_a_project_that_lost_its_bookkeeping_is_not_duplicated(pair, machine):
 def test_any_interleaving_settles_with_everyones_work(machine, seed):
     chance, stores, expected = random.Random(seed), list(map(machine, "abc")), set()
     for step in range(16):
-        store, act = (
-            chance.choice(stores),
-            chance.choice(["save", "save", "offline", "pull", "pull", "attach"]),
-        )
+        store, act = (chance.choice(stores), chance.choice(["save", "save", "offline", "pull", "pull", "attach"]))
         if act == "pull":
             assert store.mirror.pull().ok
         elif act == "attach" and store.project("shop").exists:

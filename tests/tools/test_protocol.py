@@ -21,14 +21,7 @@ READERS = {
     "list_projects",
     "search",
 }
-WRITERS = {
-    "savepoint",
-    "attach_artifact",
-    "note_event",
-    "sync_savepoint",
-    "merge_branch",
-    "restore_savepoint",
-}
+WRITERS = {"savepoint", "attach_artifact", "note_event", "sync_savepoint", "merge_branch", "restore_savepoint"}
 
 
 def test_the_sdk_client_saves_a_source_tree_and_a_second_server_gives_it_back():
@@ -42,9 +35,7 @@ def test_the_sdk_client_saves_a_source_tree_and_a_second_server_gives_it_back():
 def test_tools_carry_their_hints_and_rules(root, mode):
     async def listed():
         server = StdioServerParameters(
-            command=STATEARK[0],
-            args=[*STATEARK[1:], "serve", "stdio", "--root", str(root)],
-            env=dict(os.environ),
+            command=STATEARK[0], args=[*STATEARK[1:], "serve", "stdio", "--root", str(root)], env=dict(os.environ)
         )
         async with Client(server, mode=mode) as client:
             return {tool.name: tool for tool in (await client.list_tools()).tools}
@@ -53,9 +44,7 @@ def test_tools_carry_their_hints_and_rules(root, mode):
     assert {name: tool.annotations.read_only_hint for name, tool in tools.items()} == dict.fromkeys(
         READERS, True
     ) | dict.fromkeys(WRITERS, False)
-    assert all(
-        tool.annotations.destructive_hint is False and tool.output_schema is None for tool in tools.values()
-    )
+    assert all(tool.annotations.destructive_hint is False and tool.output_schema is None for tool in tools.values())
     assert all(len(tool.description.encode()) < 2000 for tool in tools.values())
     phrases = {
         "savepoint": '"Savepoint"',
@@ -78,11 +67,7 @@ def test_only_json_rpc_reaches_stdout_and_the_last_call_is_answered_after_stdin_
     (tmp_path / "sitecustomize.py").write_text(
         "import logging; logging.basicConfig(level=logging.DEBUG)", encoding="utf-8"
     )
-    handshake = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "t", "version": "1"},
-    }
+    handshake = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     save = {"name": "savepoint", "arguments": {"project_name": "p", "add": {"decisions": ["x"]}}}
     messages = [
         {"id": 1, "method": "initialize", "params": handshake},
@@ -107,9 +92,7 @@ def test_only_json_rpc_reaches_stdout_and_the_last_call_is_answered_after_stdin_
 def test_lone_surrogates_and_nul_are_saved_and_the_server_keeps_answering(serve):
     server, odd = serve(STATEARK_STRUCTURED_OUTPUT=1), "a\ud800b\0c😀\\ud800"
     files = [{"name": odd, "text_content": "x\udc00😀"}, {"name": "nul", "text_content": "\0"}]
-    saved = server.call(
-        "savepoint", project_name=odd, state={"decisions": [odd]}, artifacts=files, **{odd: odd}
-    )
+    saved = server.call("savepoint", project_name=odd, state={"decisions": [odd]}, artifacts=files, **{odd: odd})
     assert "surrogate" in saved.text
     server.call("note_event", project_name=odd, summary=odd)
     resumed = server.call("resume_project", project_name=odd)
@@ -128,9 +111,7 @@ def test_deep_json_and_unknown_tools_get_a_clear_error(serve):
     assert "nested more than 64" in server.receive(99)["error"]["message"]
     assert "nested more than 64" in server.refused("savepoint", project_name="p", state="[" * 100 + "]" * 100)
     assert "resume_project" in server.request("tools/call", {"name": "resume"})["error"]["message"]
-    assert server.call("savepoint", project_name="p", state={"current_state": '[{"' * 200}).text.startswith(
-        "Saved"
-    )
+    assert server.call("savepoint", project_name="p", state={"current_state": '[{"' * 200}).text.startswith("Saved")
 
 
 def test_calls_in_flight_from_two_processes_create_one_project_and_lose_nothing(serve, store):
@@ -141,8 +122,7 @@ def test_calls_in_flight_from_two_processes_create_one_project_and_lose_nothing(
     ]
     assert not any(server.finish(call).is_error for server, call in zip(servers, first, strict=True))
     calls = [
-        (servers[n % 2], servers[n % 2].start("note_event", project_name="new", summary=f"note {n}"))
-        for n in range(20)
+        (servers[n % 2], servers[n % 2].start("note_event", project_name="new", summary=f"note {n}")) for n in range(20)
     ]
     calls += [
         (server, server.start("savepoint", project_name="new", add={"decisions": [f"second {n}"]}))

@@ -51,9 +51,7 @@ def test_a_large_file_comes_in_pages_that_add_up(serve, shop, text):
     shop.save(artifacts=[Artifact.text("big.txt", text)])
     server, parts = serve(), []
     while True:
-        answer = server.call(
-            "get_artifact", project_name="shop", artifact_name="big.txt", page=len(parts) + 1
-        )
+        answer = server.call("get_artifact", project_name="shop", artifact_name="big.txt", page=len(parts) + 1)
         assert len(answer.text.encode()) <= 24_000
         parts.append(answer.blocks[0]["text"])
         if f"page={len(parts) + 1}" not in answer.blocks[1]["text"]:
@@ -78,9 +76,7 @@ def test_every_reply_fits_a_small_budget_and_says_how_to_go_on(serve, store, sho
         "diff_savepoints": {"from_version": "v0.1"},
     }
     for tool, arguments in paged.items():
-        first, second = (
-            server.call(tool, project_name="shpo", page=page, **arguments).text for page in (1, 2)
-        )
+        first, second = (server.call(tool, project_name="shpo", page=page, **arguments).text for page in (1, 2))
         assert ("page=2" in first, first != second) == (True, True), tool
         assert max(len(first.encode()), len(second.encode())) <= 1000, tool
         assert "no page 999" in server.refused(tool, project_name="shop", page=999, **arguments)
@@ -123,13 +119,8 @@ def test_structured_output_has_the_original_s_fields(serve, root):
         "carried_forward journal_entries_consumed upload_page next_base_version",
         artifacts=files,
     )
-    assert (saved["cloud_sync"], saved["pending_artifacts"]) == (
-        {"enabled": False, "status": "disabled"},
-        ["p"],
-    )
-    fields(
-        "savepoint", "project", state={"decisions": ["d"]}, artifacts=[{"name": "a.txt", "text_content": "x"}]
-    )
+    assert (saved["cloud_sync"], saved["pending_artifacts"]) == ({"enabled": False, "status": "disabled"}, ["p"])
+    fields("savepoint", "project", state={"decisions": ["d"]}, artifacts=[{"name": "a.txt", "text_content": "x"}])
     assert fields("note_event", "tracked project since_version", summary="n")["pending_entries"] == 1
     assert fields("journal", "project")["pending_entries"][0]["summary"] == "n"
     for tool in ("resume_project", "get_savepoint"):
@@ -137,35 +128,14 @@ def test_structured_output_has_the_original_s_fields(serve, root):
     assert fields("get_artifact", "artifact local_path", artifact_name="b")["encoding"] == "utf8"
     assert fields("get_artifact", "artifact", artifact_name="p")["status"] == "pending"
     assert len(fields("history", "project")["savepoints"]) == 2
-    diff = fields(
-        "diff_savepoints", "project from_version to_version from_created_at to_created_at attention"
-    )
+    diff = fields("diff_savepoints", "project from_version to_version from_created_at to_created_at attention")
     assert (diff["decisions"], diff["current_state"]) == (
         {"added": ["d"], "removed": [], "unchanged_count": 0},
         {"changed": False, "added": [], "removed": []},
     )
-    assert set(diff["artifacts"]) == {
-        "added",
-        "removed",
-        "modified",
-        "unchanged",
-        "carried_forward",
-        "became_pending",
-    }
-    assert set(diff["artifacts"]["modified"][0]) == {
-        "name",
-        "from_size",
-        "to_size",
-        "from_sha",
-        "to_sha",
-        "shrink_pct",
-    }
-    fields(
-        "attach_artifact",
-        "project version artifact local_path remaining_warnings",
-        name="p",
-        base64_content="AA==",
-    )
+    assert set(diff["artifacts"]) == {"added", "removed", "modified", "unchanged", "carried_forward", "became_pending"}
+    assert set(diff["artifacts"]["modified"][0]) == {"name", "from_size", "to_size", "from_sha", "to_sha", "shrink_pct"}
+    fields("attach_artifact", "project version artifact local_path remaining_warnings", name="p", base64_content="AA==")
     listed = fields("list_projects", "projects")
     assert listed["stateark_root"] == str(root)
     assert {
@@ -185,9 +155,7 @@ def test_two_servers_that_each_save_twice_end_with_all_of_it(serve, shop):
     lines = [f"line {number}\n" for number in range(6)]
     shop.save(artifacts=[Artifact.text("f.txt", "".join(lines))])
     servers = {"A": serve(), "B": serve()}
-    bases = {
-        chat: base_in(server.call("resume_project", project_name="shop")) for chat, server in servers.items()
-    }
+    bases = {chat: base_in(server.call("resume_project", project_name="shop")) for chat, server in servers.items()}
     views = {chat: (list(lines), ["Use SQLite"]) for chat in servers}
     for chat, place in [("A", 0), ("B", 1), ("A", 2), ("B", 3)]:
         text, decisions = views[chat]
@@ -195,11 +163,7 @@ def test_two_servers_that_each_save_twice_end_with_all_of_it(serve, shop):
         decisions.append(f"Decision {place}")
         files = [{"name": "f.txt", "text_content": "".join(text)}]
         answer = servers[chat].call(
-            "savepoint",
-            project_name="shop",
-            base_version=bases[chat],
-            state={"decisions": decisions},
-            artifacts=files,
+            "savepoint", project_name="shop", base_version=bases[chat], state={"decisions": decisions}, artifacts=files
         )
         assert "Warnings" not in answer.text
         bases[chat] = base_in(answer)
@@ -219,9 +183,7 @@ def test_a_conflict_is_settled_by_the_very_call_that_the_warning_gives(serve, sh
     call = re.search(r"merge_branch\(project_name=(.+?), branch=(.+?), resolutions=(.+?)\)\.", answer.text)
     name, branch, resolutions = map(json.loads, call.groups())
     assert (shop.read("f.txt").text, shop.read("f.txt", branch).text) == ("A\n", "B\n")
-    assert "f.txt (both sides changed line 1)" in last.refused(
-        "merge_branch", project_name=name, branch=branch
-    )
+    assert "f.txt (both sides changed line 1)" in last.refused("merge_branch", project_name=name, branch=branch)
     last.call("merge_branch", project_name=name, branch=branch, resolutions=resolutions)
     assert shop.read("f.txt").text == "B\n"
     assert "Restored v0.3" in last.call("restore_savepoint", project_name="shop", version="0.3").text

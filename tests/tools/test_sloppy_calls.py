@@ -21,9 +21,7 @@ def chat(running, tmp_path):
     server, store = running
     project = store.project(tmp_path.name)
     project.save(State(decisions=["Use SQLite"]), artifacts=[Artifact.text("a.txt", "one two")])
-    return project, lambda tool="savepoint", **arguments: server.attempt(
-        tool, project_name=tmp_path.name, **arguments
-    )
+    return project, lambda tool="savepoint", **arguments: server.attempt(tool, project_name=tmp_path.name, **arguments)
 
 
 def kept(project):
@@ -43,12 +41,9 @@ def kept(project):
 def test_lists_as_strings_and_null(chat, sent, stored):
     project, call = chat
     assert (
-        "Warnings"
-        not in call(state={"constraints": sent, "current_state": '["stays text"]', "decisions": None}).text
+        "Warnings" not in call(state={"constraints": sent, "current_state": '["stays text"]', "decisions": None}).text
     )
-    assert project.get().state == State(
-        constraints=stored, current_state='["stays text"]', decisions=["Use SQLite"]
-    )
+    assert project.get().state == State(constraints=stored, current_state='["stays text"]', decisions=["Use SQLite"])
 
 
 def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
@@ -56,9 +51,7 @@ def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
     answer = call(
         add=json.dumps({"rejected_approaches": ["Redis", {"approach": "XML", "reason": "verbose"}]}),
         retire={"Use SQLite": "locks"},
-        artifacts=json.dumps(
-            {"name": "b.txt", "text_content": "b", "base64_content": "", "edits": "", "kind": ""}
-        ),
+        artifacts=json.dumps({"name": "b.txt", "text_content": "b", "base64_content": "", "edits": "", "kind": ""}),
         deleted_artifacts="a.txt",
         checkpoint_type="Major",
         sync_to_cloud="false",
@@ -67,11 +60,7 @@ def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
     )
     head = project.get()
     assert "Warnings" not in answer.text
-    assert (head.version, head.sync_to_cloud, [entry.name for entry in head.files]) == (
-        "v1.0",
-        False,
-        ["b.txt"],
-    )
+    assert (head.version, head.sync_to_cloud, [entry.name for entry in head.files]) == ("v1.0", False, ["b.txt"])
     assert head.state == State(rejected_approaches=[Rejected("Redis"), Rejected("XML", "verbose")])
 
 
@@ -80,26 +69,15 @@ def test_containers_as_json_strings_lone_items_and_empty_fillers(chat):
     [
         ({"state": {"decisons": ["x"]}}, "state.decisons", "state.decisions", ["x"]),
         ({"decisons": ["x"]}, "decisons", "state.decisions", ["x"]),
-        (
-            {"files": [{"name": "n", "text_content": "x"}]},
-            "files",
-            "artifacts",
-            [{"name": "n", "text_content": "x"}],
-        ),
+        ({"files": [{"name": "n", "text_content": "x"}]}, "files", "artifacts", [{"name": "n", "text_content": "x"}]),
         ({"add": {"current_state": "x"}}, "add.current_state", "state.current_state", "x"),
-        (
-            {"artifacts": [{"name": "a.txt", "body": "x"}]},
-            "artifacts[0].body",
-            "artifacts[0].text_content",
-            "x",
-        ),
+        ({"artifacts": [{"name": "a.txt", "body": "x"}]}, "artifacts[0].body", "artifacts[0].text_content", "x"),
     ],
 )
 def test_an_unknown_field_is_named_with_the_likely_one_and_kept(chat, arguments, field, likely, value):
     project, call = chat
     assert (
-        f"input_problem: {field} is not a field, so it was not used. Did you mean {likely}?"
-        in call(**arguments).text
+        f"input_problem: {field} is not a field, so it was not used. Did you mean {likely}?" in call(**arguments).text
     )
     assert kept(project) == [{"field": field, "value": value}]
     assert project.read("a.txt").text == "one two"
@@ -122,9 +100,7 @@ def test_slips_whose_meaning_is_clear_are_put_right_and_said(chat):
 
 def test_a_chat_on_a_branch_is_led_to_the_branch_s_files(chat):
     _, call = chat
-    saved = call(
-        branch="pg", artifacts=[{"name": "a.txt", "text_content": "pg"}, {"name": "n", "text_content": "n"}]
-    )
+    saved = call(branch="pg", artifacts=[{"name": "a.txt", "text_content": "pg"}, {"name": "n", "text_content": "n"}])
     assert "files with version=v0.2" in saved.text
     assert "files with version=v0.2" in call("resume_project", branch="pg").text
     assert call("get_artifact", artifact_name="a.txt", branch="pg").text == "pg"
@@ -138,9 +114,7 @@ def test_what_cannot_be_understood_costs_only_itself(chat):
         {"name": "a.txt", "edits": edits},
         {"name": "b.txt", "text_content": "b", "kind": "poem", "source": "/etc/hostname"},
     ]
-    assert not call(
-        state={"decisions": [{"what": "x"}], "constraints": ["Offline"]}, artifacts=files
-    ).is_error
+    assert not call(state={"decisions": [{"what": "x"}], "constraints": ["Offline"]}, artifacts=files).is_error
     assert project.get().state == State(decisions=["Use SQLite"], constraints=["Offline"])
     assert (project.read("a.txt").text, project.read("b.txt").text) == ("one two", "b")
     assert [entry["value"] for entry in kept(project)] == [[{"what": "x"}], edits, "poem", "/etc/hostname"]

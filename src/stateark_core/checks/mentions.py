@@ -89,9 +89,7 @@ _RUN_BACKWARDS = rf"(?:[{_PATH}]|(?<=/)\)\w+\((?=/)|(?<=\\):[A-Z])*+"
 _GLUE = rf"[{_UNSPACED}０-９]|）\."
 _DOT = r"\.(?:[A-Za-z]|7z)"
 _DOT_OR_BARE_NAME = _DOT + "|file|LICENSE|CODEOWNERS"
-_URL = (
-    r"(?:://|\bwww\.|\bmailto:|\bgit@)[^\s、。，）」)>\"']*?(?=[\s、。，）」)>\"']|(?<![/=_-])[ぁ-ん一-鿿]|$)"
-)
+_URL = r"(?:://|\bwww\.|\bmailto:|\bgit@)[^\s、。，）」)>\"']*?(?=[\s、。，）」)>\"']|(?<![/=_-])[ぁ-ん一-鿿]|$)"
 # Kana between kanji end a name, unless they are the tail of a verb stem: 打ち合わせ, 見積もり.
 _JAPANESE_BREAK = (
     rf"(?<![{_HIRAGANA}])(?!(?:[ちりみきぎびしけせいめえげれおご]|わせ|もり|らせ|まり)(?![{_HIRAGANA}]))"
@@ -119,9 +117,7 @@ def missing_files(text: str, known: Collection[str]) -> list[str]:
     names = {name for name, _ in mentions}
     paths = _KnownPaths(known, {_fold(name)[-2:] for name in names})
     unmatched = {name for name in names if not paths.include(name)}
-    return list(
-        dict.fromkeys(name for name, end in mentions if name in unmatched and not paths.end_at(text, end))
-    )
+    return list(dict.fromkeys(name for name, end in mentions if name in unmatched and not paths.end_at(text, end)))
 
 
 def _fold(path: str) -> str:
@@ -154,8 +150,7 @@ class _KnownPaths:
         before = _fold(text[max(0, end - self._lengths[-1] - 1) : end])
         starts = (len(before) - length for length in self._lengths if length <= len(before))
         return any(
-            before[start:] in self._irregular and not _regex(_INSIDE_A_WORD).match(before, start)
-            for start in starts
+            before[start:] in self._irregular and not _regex(_INSIDE_A_WORD).match(before, start) for start in starts
         )
 
 

@@ -15,9 +15,7 @@ _MOST_QUOTED = 10
 
 
 def no_change(candidate: Candidate) -> Iterator[Finding]:
-    if candidate.parent and Snapshot.of(candidate.parent).same_content(
-        Snapshot(candidate.state, candidate.files)
-    ):
+    if candidate.parent and Snapshot.of(candidate.parent).same_content(Snapshot(candidate.state, candidate.files)):
         yield Finding("no_change", f"The state and files are the same as in {candidate.parent.version}.")
 
 
@@ -27,28 +25,17 @@ def state_items_dropped(candidate: Candidate) -> Iterator[Finding]:
 
 
 def journal_not_reflected(candidate: Candidate) -> Iterator[Finding]:
-    notes = [
-        as_unconfirmed(note)
-        for note in candidate.unreflected_notes
-        if note.type in _NOTES_THAT_BELONG_IN_STATE
-    ]
+    notes = [as_unconfirmed(note) for note in candidate.unreflected_notes if note.type in _NOTES_THAT_BELONG_IN_STATE]
     if notes:
-        yield Finding(
-            "journal_not_reflected", f"The state lacks {count(len(notes), 'note')}: {_to_settle(notes)}"
-        )
+        yield Finding("journal_not_reflected", f"The state lacks {count(len(notes), 'note')}: {_to_settle(notes)}")
 
 
 def artifacts_mentioned_but_missing(candidate: Candidate) -> Iterator[Finding]:
-    known = [
-        *candidate.files,
-        *(entry.original_name for entry in candidate.files.values() if entry.original_name),
-    ]
+    known = [*candidate.files, *(entry.original_name for entry in candidate.files.values() if entry.original_name)]
     # A rejected approach may well name a file that should not exist.
     text = "\n".join(text for field, text in _field_texts(candidate.state) if field != REJECTED)
     if missing := missing_files(text, known):
-        message = (
-            f"The state names files that were not handed over: {listing(missing, 20)}. Are they only planned?"
-        )
+        message = f"The state names files that were not handed over: {listing(missing, 20)}. Are they only planned?"
         yield Finding("artifacts_mentioned_but_missing", message)
 
 
@@ -68,9 +55,6 @@ def _field_texts(state: State) -> Iterator[tuple[str, str]]:
 
 
 def _to_settle(items: Sequence[Item]) -> str:
-    quoted = [
-        f"[{item.id}] {item_label(item.field)} {quote(mask_secrets(item.text))}"
-        for item in items[:_MOST_QUOTED]
-    ]
+    quoted = [f"[{item.id}] {item_label(item.field)} {quote(mask_secrets(item.text))}" for item in items[:_MOST_QUOTED]]
     more = f"; and {len(items) - _MOST_QUOTED:,} more" if len(items) > _MOST_QUOTED else ""
     return f"{'; '.join(quoted)}{more}. Each stays unconfirmed until you add or retire it, by id."

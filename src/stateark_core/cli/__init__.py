@@ -5,13 +5,7 @@ line and exit status 1.
 """
 
 from stateark_core.cli.output import echo, echo_json, progress_bar
-from stateark_core.cli.parameters import (
-    json_option,
-    needs_extra,
-    open_store,
-    project_argument,
-    store_options,
-)
+from stateark_core.cli.parameters import json_option, needs_extra, open_store, project_argument, store_options
 
 __all__ = [
     "echo",

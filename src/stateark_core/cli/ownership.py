@@ -21,12 +21,8 @@ _PLACES_SHOWN = 40
 @project_argument()
 @click.argument("branch")
 @click.option("--into", help="The branch to merge into.  [default: the one it split from]")
-@click.option(
-    "--ours", multiple=True, metavar="NAME", help="Where this file conflicts, keep the target's side."
-)
-@click.option(
-    "--theirs", multiple=True, metavar="NAME", help="Where this file conflicts, take BRANCH's side."
-)
+@click.option("--ours", multiple=True, metavar="NAME", help="Where this file conflicts, keep the target's side.")
+@click.option("--theirs", multiple=True, metavar="NAME", help="Where this file conflicts, take BRANCH's side.")
 @click.option(
     "--content",
     type=(str, click.Path(exists=True, dir_okay=False, path_type=Path)),
@@ -84,16 +80,11 @@ def restore(project: str, version: str, branch: str, as_json: bool) -> None:
 @click.argument("destination", type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--version", help="The version or branch, for files or a handoff.  [default: latest]")
 @click.option(
-    "--format",
-    "form",
-    type=click.Choice(["files", "zip", "handoff"]),
-    help="In place of going by the ending.",
+    "--format", "form", type=click.Choice(["files", "zip", "handoff"]), help="In place of going by the ending."
 )
 @click.option("--force", is_flag=True, help="Overwrite files that differ.")
 @json_option
-def export(
-    project: str, destination: Path, version: str | None, form: str | None, force: bool, as_json: bool
-) -> None:
+def export(project: str, destination: Path, version: str | None, form: str | None, force: bool, as_json: bool) -> None:
     """Get files, a zip or a handoff out of the store.
 
     A folder gets a version's files, a .zip the whole project, and a .md file a handoff.
@@ -123,9 +114,7 @@ def export(
         echo_json(result)
         return
     same = f" ({len(result.unchanged):,} already there)" if result.unchanged else ""
-    echo(
-        f"Wrote {count(len(result.written), 'version' if form == 'zip' else 'file')} to {result.path}{same}."
-    )
+    echo(f"Wrote {count(len(result.written), 'version' if form == 'zip' else 'file')} to {result.path}{same}.")
     for skipped in result.skipped:
         echo(f"Left out: {skipped}", fg="yellow")
 

@@ -23,9 +23,7 @@ def add_store_options(command: click.Command) -> click.Command:
     }
     for flag, (kind, text) in options.items():
         if flag not in declared:
-            command.params.append(
-                click.Option([flag], type=kind, help=text, expose_value=False, callback=_remember)
-            )
+            command.params.append(click.Option([flag], type=kind, help=text, expose_value=False, callback=_remember))
     return command
 
 
@@ -72,9 +70,7 @@ def _complete_project(context: click.Context, _: click.Parameter, start: str) ->
     except StateArkError:
         return []
     # A slug needs no quoting in any shell, and every command accepts it.
-    return [
-        each.slug for each in projects if any(fold(n).startswith(fold(start)) for n in (each.slug, each.name))
-    ]
+    return [each.slug for each in projects if any(fold(n).startswith(fold(start)) for n in (each.slug, each.name))]
 
 
 @contextlib.contextmanager

@@ -34,13 +34,7 @@ def list_projects(as_json: bool) -> None:
 @click.option("--all", "unfolded", is_flag=True, help="Leave nothing out.")
 @json_option
 def resume(
-    project: str,
-    version: str,
-    branch: str | None,
-    page: int,
-    max_bytes: int | None,
-    unfolded: bool,
-    as_json: bool,
+    project: str, version: str, branch: str | None, page: int, max_bytes: int | None, unfolded: bool, as_json: bool
 ) -> None:
     """Show a project's state as a chat gets it.
 
@@ -109,23 +103,14 @@ def cat(project: str, name: str, version: str, as_json: bool) -> None:
     if content.notice:
         echo(content.notice, err=True, fg="yellow")
     if content.data is None:
-        raise NotFoundError(
-            f"{content.entry.name} is pending: its content was never saved. Use `stateark attach`."
-        )
+        raise NotFoundError(f"{content.entry.name} is pending: its content was never saved. Use `stateark attach`.")
     if as_json:
-        body = (
-            {"base64": base64.b64encode(content.data).decode()}
-            if content.text is None
-            else {"text": content.text}
-        )
+        body = {"base64": base64.b64encode(content.data).decode()} if content.text is None else {"text": content.text}
         echo_json({"version": content.version, "entry": content.entry, "path": content.path, **body})
     elif not sys.stdout.isatty():
         click.echo(content.data, nl=False)
     elif content.text is None:
-        echo(
-            f"{content.entry.name} is binary ({human_size(len(content.data))}). Redirect it to a file.",
-            err=True,
-        )
+        echo(f"{content.entry.name} is binary ({human_size(len(content.data))}). Redirect it to a file.", err=True)
     else:
         echo(content.text)
 

@@ -30,9 +30,7 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
         flag, text = f"--{label.replace(' ', '-')}", f"Add one {label}. Repeatable."
         if field == REJECTED:
             text = "Add one rejected approach. Repeatable."
-            command = click.option(flag, field, nargs=2, multiple=True, metavar="APPROACH REASON", help=text)(
-                command
-            )
+            command = click.option(flag, field, nargs=2, multiple=True, metavar="APPROACH REASON", help=text)(command)
         else:
             command = click.option(flag, field, multiple=True, help=text)(command)
     for field, (flag, text) in reversed(_TEXT_FLAGS.items()):
@@ -46,15 +44,9 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--title", help="A title for this version.")
 @click.option("--description", help="Replace the project's description.")
 @_state_options
-@click.option(
-    "--state", "state_file", type=click.File("rb"), help="Fields to replace, as in state.json; - is stdin."
-)
-@click.option(
-    "--retire", nargs=2, multiple=True, metavar="ITEM REASON", help="Remove an item, by id or text."
-)
-@click.option(
-    "--edit", "edits", nargs=3, multiple=True, metavar="NAME OLD NEW", help="Replace text in a saved file."
-)
+@click.option("--state", "state_file", type=click.File("rb"), help="Fields to replace, as in state.json; - is stdin.")
+@click.option("--retire", nargs=2, multiple=True, metavar="ITEM REASON", help="Remove an item, by id or text.")
+@click.option("--edit", "edits", nargs=3, multiple=True, metavar="NAME OLD NEW", help="Replace text in a saved file.")
 @click.option("--pending", multiple=True, metavar="NAME", help="Record a file whose content comes later.")
 @click.option("--delete", multiple=True, metavar="NAME", help="Leave a file, or a FOLDER/, out from now on.")
 @click.option("--base", metavar="VERSION", help="The version you started from; later work is merged.")
@@ -107,9 +99,7 @@ def echo_saved(result: SaveResult, as_json: bool) -> None:
     echo_document(result.text)
     if result.conflicts:
         savepoint = result.savepoint
-        echo(
-            f"\nFrom here: stateark merge {savepoint.project_slug} {savepoint.branch} --theirs NAME (or --ours NAME)"
-        )
+        echo(f"\nFrom here: stateark merge {savepoint.project_slug} {savepoint.branch} --theirs NAME (or --ours NAME)")
 
 
 def _read_state(stream: IO[bytes] | None) -> State:
@@ -121,9 +111,7 @@ def _read_state(stream: IO[bytes] | None) -> State:
         raise InvalidInputError(f"--state cannot be read: {error}.") from error
     if state.unknown_keys:
         known = ", ".join(TEXT_FIELDS + LIST_FIELDS)
-        raise InvalidInputError(
-            f"--state has no field {listing(state.unknown_keys)}. The fields are {known}."
-        )
+        raise InvalidInputError(f"--state has no field {listing(state.unknown_keys)}. The fields are {known}.")
     return state
 
 
@@ -143,9 +131,7 @@ def _name_for(path: Path, bases: Sequence[Path]) -> str:
 @click.command()
 @project_argument()
 @click.argument("summary")
-@click.option(
-    "--type", "note_type", type=click.Choice(get_args(NoteType)), default="other", help="What it is."
-)
+@click.option("--type", "note_type", type=click.Choice(get_args(NoteType)), default="other", help="What it is.")
 @click.option("--detail", help="More about it.")
 @json_option
 def note(project: str, summary: str, note_type: NoteType, detail: str | None, as_json: bool) -> None:
@@ -167,9 +153,7 @@ def note(project: str, summary: str, note_type: NoteType, detail: str | None, as
 @click.option("--version", default="latest", help="The version to attach it to.")
 @click.option("--note", "note_text", help="A remark on the file.")
 @json_option
-def attach(
-    project: str, path: Path, name: str | None, version: str, note_text: str | None, as_json: bool
-) -> None:
+def attach(project: str, path: Path, name: str | None, version: str, note_text: str | None, as_json: bool) -> None:
     """Add a file to an existing version.
 
     This is how to supply a file that a chat left pending.
@@ -182,9 +166,7 @@ def attach(
     if name is None:
         savepoint = target.get(version)
         name = _name_for(path, _bases(target)) or path.name
-        awaited = [
-            entry.name for entry in savepoint.pending_files if entry.name.rpartition("/")[2] == path.name
-        ]
+        awaited = [entry.name for entry in savepoint.pending_files if entry.name.rpartition("/")[2] == path.name]
         if len(awaited) == 1 and name not in (entry.name for entry in savepoint.files):
             name = awaited[0]
     result = target.attach(Artifact.from_disk(path, name, note=note_text), version)
@@ -214,10 +196,7 @@ def link(project: str, folder: str | None, remove: bool, as_json: bool) -> None:
     if as_json:
         echo_json(links)
     else:
-        echo(
-            "\n".join(f"{target.name} is linked to {each}" for each in links)
-            or f"{target.name} has no links."
-        )
+        echo("\n".join(f"{target.name} is linked to {each}" for each in links) or f"{target.name} has no links.")
 
 
 COMMANDS = (save, note, attach, link)

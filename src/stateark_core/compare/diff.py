@@ -48,15 +48,11 @@ def _file_change(before: FileEntry, after: FileEntry) -> FileChange:
 def patch(old: str, new: str, old_label: str, new_label: str) -> str:
     old_lines, new_lines = split_lines(old), split_lines(new)
     hunks, exact = diff_lines(old_lines, new_lines)
-    caveat = (
-        "" if exact else f"Approximate: past {EXACT_LINES:,} lines, unchanged lines may show as changed.\n"
-    )
+    caveat = "" if exact else f"Approximate: past {EXACT_LINES:,} lines, unchanged lines may show as changed.\n"
     return f"{caveat}--- {old_label}\n+++ {new_label}\n{unified(old_lines, new_lines, hunks)}"
 
 
-def possible_losses(
-    old: Snapshot, new: Snapshot, files: FileChanges, retired: Sequence[Retired]
-) -> Iterator[str]:
+def possible_losses(old: Snapshot, new: Snapshot, files: FileChanges, retired: Sequence[Retired]) -> Iterator[str]:
     explained = {(item.field, text_key(item.item)) for item in retired}
     for field in GUARDED_LISTS:
         before, after = ({item_key(item): item for item in list_items(s.state, field)} for s in (old, new))

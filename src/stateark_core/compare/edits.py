@@ -56,8 +56,6 @@ def _nearest_lines(text: str, old: str) -> str:
     probe = next((line for line in wanted if line not in present), wanted[0])
     nearest = process.extract(probe, lines, scorer=fuzz.ratio, limit=3, score_cutoff=30)
     shown = [
-        f"{place + 1}: {clip(line, _LINE_CHARS - 1)}"
-        for line, score, place in nearest
-        if score >= nearest[0][1] - 15
+        f"{place + 1}: {clip(line, _LINE_CHARS - 1)}" for line, score, place in nearest if score >= nearest[0][1] - 15
     ]
     return "Nearest lines:\n" + "\n".join(shown) if shown else f"No line is near {quote(probe, 60)}."

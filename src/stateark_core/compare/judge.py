@@ -24,9 +24,7 @@ class Judge:
         self._asked = Statements(item.text for item in items if item.field == _QUESTIONS)
 
     def restates(self, item: Item) -> bool:
-        return not self._is_empty and (self._rejected if item.field == REJECTED else self._guarded).restates(
-            item.text
-        )
+        return not self._is_empty and (self._rejected if item.field == REJECTED else self._guarded).restates(item.text)
 
     def covers(self, item: Unconfirmed) -> bool:
         if self._is_empty or item_key(item) in self._keys:
@@ -34,13 +32,9 @@ class Judge:
         if item.origin != "journal":
             return self.restates(item)
         if item.field == REJECTED:
-            ruled_out = any(
-                each.reflects(item.text, rejected=True) for each in (self._rejected, self._withdrawn)
-            )
+            ruled_out = any(each.reflects(item.text, rejected=True) for each in (self._rejected, self._withdrawn))
             return ruled_out or self._stated.rule_out(item.text)
-        return self._stated.reflects(item.text) or (
-            item.field not in GUARDED_LISTS and self._asked.reflects(item.text)
-        )
+        return self._stated.reflects(item.text) or (item.field not in GUARDED_LISTS and self._asked.reflects(item.text))
 
 
 def _with_and_without_reason(pairs: Iterable[tuple[str, str]]) -> list[str]:

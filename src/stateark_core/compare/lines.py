@@ -90,9 +90,7 @@ def _anchors(left: list[int], right: list[int]) -> _Pairs:
     """The longest run, in order on both sides, of lines that occur once on each."""
     left_counts, right_counts = Counter(left), Counter(right)
     right_places = {line: place for place, line in enumerate(right)}
-    unique = [
-        (i, right_places[line]) for i, line in enumerate(left) if left_counts[line] == right_counts[line] == 1
-    ]
+    unique = [(i, right_places[line]) for i, line in enumerate(left) if left_counts[line] == right_counts[line] == 1]
     tails: list[int] = []
     tail_indexes: list[int] = []
     before: list[int] = []

@@ -55,9 +55,7 @@ def merge_snapshots(
         if isinstance(outcome, Conflict):
             conflicts.append(outcome)
         elif isinstance(outcome, _Rewritten):
-            files[name] = with_content(
-                outcome.entry, hashlib.sha256(outcome.data).hexdigest(), len(outcome.data)
-            )
+            files[name] = with_content(outcome.entry, hashlib.sha256(outcome.data).hexdigest(), len(outcome.data))
             contents[name] = outcome.data
         elif outcome:
             files[name] = outcome
@@ -111,9 +109,7 @@ def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | N
     return "both sides changed it, and it cannot be merged by line"
 
 
-def _with_details(
-    chosen: FileEntry | None, was: FileEntry | None, other: FileEntry | None
-) -> FileEntry | None:
+def _with_details(chosen: FileEntry | None, was: FileEntry | None, other: FileEntry | None) -> FileEntry | None:
     """Keep a note, kind or media type that only the other side changed."""
     if chosen is None or other is None:
         return chosen
@@ -133,7 +129,6 @@ def _without_twins(
     taken = NameSpace(name for name in files if name in first_come)
     names = {name: name if name in first_come else taken.claim(name) for name in files}
     entries = {
-        names[name]: entry if names[name] == name else renamed(entry, names[name])
-        for name, entry in files.items()
+        names[name]: entry if names[name] == name else renamed(entry, names[name]) for name, entry in files.items()
     }
     return entries, {names[name]: data for name, data in contents.items()}

@@ -50,9 +50,7 @@ def _still_news(side: Snapshot, other: Snapshot, base: Snapshot) -> tuple[Unconf
         if getattr(other.state, field) != getattr(base.state, field)
     }
     return tuple(
-        item
-        for item in side.unconfirmed
-        if item.origin != "other_chat" or (item.field, item.text) not in replaced
+        item for item in side.unconfirmed if item.origin != "other_chat" or (item.field, item.text) not in replaced
     )
 
 

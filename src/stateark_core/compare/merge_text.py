@@ -35,8 +35,7 @@ def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> Merg
     unended = [bool(text) and not text.endswith("\n") for text in (base, ours, theirs)]
     ending = "\r\n" if "\r\n" in base else "\n"
     base_lines, our_lines, their_lines = (
-        split_lines(text + ending if lacks else text)
-        for text, lacks in zip((base, ours, theirs), unended, strict=True)
+        split_lines(text + ending if lacks else text) for text, lacks in zip((base, ours, theirs), unended, strict=True)
     )
     changes = sorted([*_changes(base_lines, our_lines, "ours"), *_changes(base_lines, their_lines, "theirs")])
     merged: list[str] = []
@@ -45,10 +44,7 @@ def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> Merg
         start, end = group[0].start, max(change.end for change in group)
         lines = _agreed(base_lines, group, start, end)
         if lines is None:
-            sides = (
-                _applied(base_lines, group, "ours", start, end),
-                _applied(base_lines, group, "theirs", start, end),
-            )
+            sides = (_applied(base_lines, group, "ours", start, end), _applied(base_lines, group, "theirs", start, end))
             conflicts.append(Clash(start + 1, *map("".join, sides)))
             lines = _favoured(base_lines, group, favour, start, end)
         merged += [*base_lines[position:start], *lines]
@@ -100,9 +96,7 @@ def _agreed(base: Sequence[str], group: Sequence[_Change], start: int, end: int)
         if all(was in (one, other) or one == other for was, one, other in rows):
             return [other if one == was else one for was, one, other in rows]
     for side, lines, other in (("ours", ours, theirs), ("theirs", theirs, ours)):
-        if _only_adds_what_other_has(
-            [change for change in group if change.side == side], lines, other, original
-        ):
+        if _only_adds_what_other_has([change for change in group if change.side == side], lines, other, original):
             return other
     return None
 
@@ -124,9 +118,7 @@ def _favoured(base: Sequence[str], group: Sequence[_Change], side: Side, start: 
     loser = _applied(base, group, "theirs" if side == "ours" else "ours", start, end)
     if not len(winner) == len(loser) == end - start:
         return winner
-    return [
-        other if one == was else one for was, one, other in zip(base[start:end], winner, loser, strict=True)
-    ]
+    return [other if one == was else one for was, one, other in zip(base[start:end], winner, loser, strict=True)]
 
 
 def _applied(base: Sequence[str], group: Sequence[_Change], side: Side, start: int, end: int) -> list[str]:

@@ -58,9 +58,7 @@ class Catalog:
         self._last_survey = _Survey()
 
     def all_folders(self) -> list[ProjectFolder]:
-        return [
-            self.folder(slug) for slug in sorted(self._disk.names_in(self.path)) if not slug.startswith(".")
-        ]
+        return [self.folder(slug) for slug in sorted(self._disk.names_in(self.path)) if not slug.startswith(".")]
 
     def exact(self, name: str) -> ProjectFolder | None:
         """The project with this name or slug: the only kind of match that a write accepts."""
@@ -118,8 +116,7 @@ class Catalog:
         # A first save that was killed leaves a folder with nothing but its preparations.
         path = os.path.join(self.path, slug)
         return os.path.isdir(path) and all(
-            name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX, NAMES_FILE))
-            for name in self._disk.names_in(path)
+            name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX, NAMES_FILE)) for name in self._disk.names_in(path)
         )
 
     def _exists(self, slug: str) -> bool:
@@ -154,9 +151,7 @@ class Catalog:
                 projects[slug] = last.projects[slug]
             elif (index := self.folder(slug).index()).versions:
                 former_keys = tuple(map(name_key, index.former_names))
-                projects[slug] = _Known(
-                    index.name, name_key(index.name), former_keys, LooseName.of(index.name)
-                )
+                projects[slug] = _Known(index.name, name_key(index.name), former_keys, LooseName.of(index.name))
             else:
                 empty.append(slug)
         slugs_by_key = {known.key: slug for slug, known in reversed(projects.items())}

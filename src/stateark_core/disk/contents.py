@@ -67,14 +67,10 @@ def read_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]
 def find_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> Copy:
     """Like `read_verified`, without holding the file in memory."""
     expected = (entry.sha256, entry.size_bytes)
-    return _first_good(
-        folder, entry, likely, lambda copy: copy if folder.disk.measure(copy.path) == expected else None
-    )
+    return _first_good(folder, entry, likely, lambda copy: copy if folder.disk.measure(copy.path) == expected else None)
 
 
-def _first_good(
-    folder: ProjectFolder, entry: FileEntry, likely: Sequence[str], check: Callable[[Copy], T | None]
-) -> T:
+def _first_good(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str], check: Callable[[Copy], T | None]) -> T:
     refusal = None
     for copy in stored_copies(folder, entry, likely):
         try:
@@ -86,8 +82,7 @@ def _first_good(
             refusal = error
     # A copy that another program holds may be perfectly good, so that is not called damage.
     raise refusal or DamagedError(
-        f"{entry.name} was changed or deleted on disk, and no version holds a good copy. "
-        "Save or attach the file again."
+        f"{entry.name} was changed or deleted on disk, and no version holds a good copy. Save or attach the file again."
     )
 
 

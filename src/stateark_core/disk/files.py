@@ -107,13 +107,7 @@ class Disk:
         try:
             with self.open(path) as stream:
                 start = stream.read(_SNIFFED_BYTES)
-                return (
-                    b""
-                    if b"\0" in start
-                    else start + stream.read()
-                    if len(start) == _SNIFFED_BYTES
-                    else start
-                )
+                return b"" if b"\0" in start else start + stream.read() if len(start) == _SNIFFED_BYTES else start
         except FileNotFoundError:
             return None
 
@@ -163,9 +157,7 @@ class Disk:
         if size == 0:
             self.sync_folder(os.path.dirname(path))
 
-    def replace(
-        self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False
-    ) -> None:
+    def replace(self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False) -> None:
         """Swap in a whole new file. Only a cache may skip `durable`."""
         folder = os.path.dirname(path)
         temporary = f"{folder}/{TEMPORARY_PREFIX}{random_suffix()}"
@@ -258,9 +250,7 @@ def _open_regular(path: str) -> int:
     except FileNotFoundError:
         raise
     except OSError as error:
-        if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or os.path.isdir(
-            path
-        ):
+        if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or os.path.isdir(path):
             raise missing from error
         raise
     if stat.S_ISREG(os.fstat(descriptor).st_mode):

@@ -131,9 +131,7 @@ class ProjectFolder:
         try:
             return codec.structure(codec.parse(data), Purged) if data else Purged()
         except codec.MalformedError as error:
-            raise DamagedError(
-                f"{PURGED_FILE} cannot be read: {error}. Run `stateark verify --repair`."
-            ) from error
+            raise DamagedError(f"{PURGED_FILE} cannot be read: {error}. Run `stateark verify --repair`.") from error
 
     def set_aside(self, relative: str, occasion: str) -> str:
         """Move something out of the way without discarding it. Returns its new place."""
@@ -182,9 +180,7 @@ class ProjectFolder:
         return versions
 
     def _newest_meta(self, labels: Sequence[str]) -> Savepoint | None:
-        return next(
-            filter(None, (self.reader.meta(self.version_path(label)) for label in labels[::-1])), None
-        )
+        return next(filter(None, (self.reader.meta(self.version_path(label)) for label in labels[::-1])), None)
 
 
 def _identity(path: str) -> tuple[int, int, int] | None:

@@ -66,9 +66,7 @@ class Index:
 
     @property
     def highest(self) -> str | None:
-        return max(
-            filter(None, [self.newest, self.highest_remembered, *self.missing]), key=numbers, default=None
-        )
+        return max(filter(None, [self.newest, self.highest_remembered, *self.missing]), key=numbers, default=None)
 
     @functools.cached_property
     def heads(self) -> dict[str, str]:
@@ -98,17 +96,13 @@ class Index:
         )
 
     def known_branch(self, name: str) -> str | None:
-        return (
-            name if name == MAIN else next((known for known in self.heads if fold(known) == fold(name)), None)
-        )
+        return name if name == MAIN else next((known for known in self.heads if fold(known) == fold(name)), None)
 
     def require_branch(self, name: str) -> str:
         branch = self.known_branch(name)
         if branch is None:
             known = listing([MAIN, *self.unmerged_branches], 20)
-            raise NotFoundError(
-                f"{quote(self.name)} has no branch {quote(name)}. Its open branches: {known}."
-            )
+            raise NotFoundError(f"{quote(self.name)} has no branch {quote(name)}. Its open branches: {known}.")
         return branch
 
     def require_version(self, label: str) -> str:
@@ -194,9 +188,7 @@ def _encode_versions(versions: Iterable[VersionInfo]) -> bytes:
     return codec.indented_rows(({k: v for k, v in row.items() if v or k == "title"} for row in rows), "    ")
 
 
-def describe(
-    meta: Savepoint, earlier: Mapping[str, VersionInfo], labels_by_id: Mapping[str, str]
-) -> VersionInfo:
+def describe(meta: Savepoint, earlier: Mapping[str, VersionInfo], labels_by_id: Mapping[str, str]) -> VersionInfo:
     """A version's row, with its parents as labels of this store."""
     return VersionInfo(
         version=meta.version,
@@ -225,8 +217,5 @@ def parent_labels(
 
 
 def remembered_labels(stored: StoredIndex) -> set[str]:
-    labels = {info.version for info in stored.versions} | {
-        *stored.missing_versions,
-        stored.latest_version or "",
-    }
+    labels = {info.version for info in stored.versions} | {*stored.missing_versions, stored.latest_version or ""}
     return set(filter(is_label, labels))

@@ -37,9 +37,7 @@ class Links:
             ) from error
 
     def folders_of(self, slug: str) -> list[Path]:
-        return [
-            Path(link.folder) for link in self.all() if link.project == slug and os.path.isabs(link.folder)
-        ]
+        return [Path(link.folder) for link in self.all() if link.project == slug and os.path.isabs(link.folder)]
 
     def update(self, change: Callable[[list[Link]], list[Link]]) -> None:
         with self._locks.hold(".links"):

@@ -21,9 +21,7 @@ from stateark_core.model.versions import is_label
 _REMOVALS = ".removals.json"
 
 
-def commit_revision(
-    folder: ProjectFolder, label: str, staging: Staging, removals: Iterable[str] = ()
-) -> None:
+def commit_revision(folder: ProjectFolder, label: str, staging: Staging, removals: Iterable[str] = ()) -> None:
     """Lay the staged files over a version and delete `removals` from it, all or nothing."""
     if removed := sorted(removals):
         staging.write(_REMOVALS, codec.encode(removed))

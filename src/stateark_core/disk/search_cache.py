@@ -21,9 +21,7 @@ _LAYOUT = 1
 def statements_of(savepoint: Savepoint) -> Iterator[Item]:
     """The state's items, and each line of its texts."""
     for field in TEXT_FIELDS:
-        yield from (
-            Item(field, line.strip()) for line in getattr(savepoint.state, field).split("\n") if line.strip()
-        )
+        yield from (Item(field, line.strip()) for line in getattr(savepoint.state, field).split("\n") if line.strip())
     yield from all_items(savepoint.state)
 
 
@@ -46,9 +44,7 @@ class Corpus:
 
     def add(self, item: Item, label: str, origin: str) -> None:
         key = f"{item.field}\n{text_key(item.text)}"
-        row = self.statements.setdefault(
-            key, [item.field, item.text, [], label, label, origin, fold(item.text)]
-        )
+        row = self.statements.setdefault(key, [item.field, item.text, [], label, label, origin, fold(item.text)])
         row[4] = label
         # Another branch may still have an item that was retired; it is retired all the same.
         if origin != "journal" and row[5] != "retired":
@@ -78,12 +74,7 @@ class Corpus:
             layout, signatures, statements, files = json.loads(self._folder.disk.read(self._path) or b"")
             shaped = all(_is_shaped(row, (str, str, list, str, str, str, str)) for row in statements.values())
             shaped &= all(_is_shaped(row, (str, str, int, str, str)) for row in files.values())
-            if (
-                layout == _LAYOUT
-                and shaped
-                and signatures
-                and signatures == self._signatures[: len(signatures)]
-            ):
+            if layout == _LAYOUT and shaped and signatures and signatures == self._signatures[: len(signatures)]:
                 self.statements, self.files = statements, files
                 return len(signatures)
         return 0

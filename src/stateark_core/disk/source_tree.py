@@ -39,9 +39,7 @@ def private_reason(name: str) -> str | None:
 
 def walk_tree(folder: Path, boundary: Path, store_root: Path) -> Iterator[Found]:
     """The files below `folder`. No link leads out of `boundary`, whose .gitignore files apply too."""
-    outer = [
-        parent for parent in reversed(folder.parents) if parent.is_relative_to(_ignore_top(folder, boundary))
-    ]
+    outer = [parent for parent in reversed(folder.parents) if parent.is_relative_to(_ignore_top(folder, boundary))]
     rules = [rule for parent in outer for rule in _rules_in(parent)]
     if _is_ignored(folder, rules, is_folder=True):
         rules = []  # It was asked for by name.

@@ -156,6 +156,4 @@ class InputProblem:
 
 def guess_kind(name: str) -> str:
     ending = name.rpartition("/")[2].rpartition(".")[2].lower()
-    return next(
-        (kind for kind, endings in _ENDINGS_BY_KIND.items() if f" {ending} " in f" {endings} "), "other"
-    )
+    return next((kind for kind, endings in _ENDINGS_BY_KIND.items() if f" {ending} " in f" {endings} "), "other")

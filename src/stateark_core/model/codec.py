@@ -58,9 +58,7 @@ def _plain(value: Any) -> Any:
 
 def encode_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
     return _utf8(
-        "".join(
-            json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=_plain) + "\n" for row in rows
-        )
+        "".join(json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=_plain) + "\n" for row in rows)
     )
 
 
@@ -133,9 +131,7 @@ def _mapping_hook(shape: Any, converter: cattrs.Converter) -> Callable[[Any, Any
 def _object_hook(shape: type[T], converter: cattrs.Converter) -> Callable[[Any, Any], T]:
     fields: Any = attrs.fields(shape)  # type: ignore[arg-type]
     hooks = {
-        field.name: (converter.get_structure_hook(field.type), field.type)
-        for field in fields
-        if field.name != _UNKNOWN
+        field.name: (converter.get_structure_hook(field.type), field.type) for field in fields if field.name != _UNKNOWN
     }
     keeps_unknown = len(hooks) < len(fields)
 

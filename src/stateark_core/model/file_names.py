@@ -131,9 +131,7 @@ class FileFinder:
             return self._files[name]
         if self._aliases is None:
             entries = self._files.values()
-            self._aliases = {
-                plain_name(entry.original_name): entry for entry in entries if entry.original_name
-            }
+            self._aliases = {plain_name(entry.original_name): entry for entry in entries if entry.original_name}
             self._aliases |= {plain_name(entry.name): entry for entry in entries}
         return self._aliases.get(plain_name(name))
 

@@ -44,9 +44,7 @@ def new_entry(summary: str, note_type: str, detail: str | None, session_id: str 
     if not summary:
         raise InvalidInputError("A note needs a summary: one sentence on what happened.")
     if byte_length(summary + (detail or "") + (session_id or "")) > MAX_NOTE_BYTES:
-        raise InvalidInputError(
-            f"A note holds at most {human_size(MAX_NOTE_BYTES)}. Save the text as a file."
-        )
+        raise InvalidInputError(f"A note holds at most {human_size(MAX_NOTE_BYTES)}. Save the text as a file.")
     if len(summary) > MAX_SUMMARY_CHARS:
         summary, overflow = summary[:MAX_SUMMARY_CHARS], summary[MAX_SUMMARY_CHARS:]
         detail = f"{overflow}\n\n{detail}" if detail else overflow
@@ -62,6 +60,4 @@ def new_entry(summary: str, note_type: str, detail: str | None, session_id: str 
 
 def as_unconfirmed(entry: JournalEntry) -> Unconfirmed:
     """The entry as an item, so that `add` and `retire` can settle it."""
-    return Unconfirmed(
-        _LIST_BY_TYPE.get(entry.type, entry.type), entry.summary, entry.detail or "", "journal"
-    )
+    return Unconfirmed(_LIST_BY_TYPE.get(entry.type, entry.type), entry.summary, entry.detail or "", "journal")

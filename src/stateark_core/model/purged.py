@@ -103,10 +103,7 @@ class Eraser:
 
     def in_parts(self, summary: str, detail: str) -> tuple[str, str]:
         """A long summary flows into its detail, and may have been cut in the middle of the text."""
-        if (
-            len(summary) != MAX_SUMMARY_CHARS
-            or (erased := self.in_text(summary + detail)) == summary + detail
-        ):
+        if len(summary) != MAX_SUMMARY_CHARS or (erased := self.in_text(summary + detail)) == summary + detail:
             return self.in_text(summary), self.in_text(detail)
         return erased[:MAX_SUMMARY_CHARS], erased[MAX_SUMMARY_CHARS:]
 

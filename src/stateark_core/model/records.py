@@ -142,9 +142,7 @@ def encode_meta(savepoint: Savepoint) -> bytes:
         "integrity_warnings": [_finding_object(finding) for finding in savepoint.warnings],
         "journal_entries_consumed": len(savepoint.journal),
     }
-    return codec.encode(
-        meta | {key: value for key, value in savepoint.unknown_keys.items() if key not in meta}
-    )
+    return codec.encode(meta | {key: value for key, value in savepoint.unknown_keys.items() if key not in meta})
 
 
 def _finding_object(finding: Finding) -> JsonObject:

@@ -46,33 +46,22 @@ class Holding:
 
     @classmethod
     def of(cls, savepoint: Savepoint, bundle: Bundle) -> "Holding":
-        return cls(
-            savepoint, {path: blob for path, blob in bundle.files.items() if path.startswith(f"{KEPT}/")}
-        )
+        return cls(savepoint, {path: blob for path, blob in bundle.files.items() if path.startswith(f"{KEPT}/")})
 
 
 def check_bundle(bundle: Bundle, settings: Settings) -> None:
     """Refuse escaping paths and anything past the limits, before a byte is fetched."""
     if not is_label(bundle.version):
         raise DamagedError(f"{quote(bundle.version, 40)} is not a version.")
-    if (
-        len(bundle.files) > 2 * MAX_FILES
-        or sum(p.startswith(f"{ARTIFACTS}/") for p in bundle.files) > MAX_FILES
-    ):
+    if len(bundle.files) > 2 * MAX_FILES or sum(p.startswith(f"{ARTIFACTS}/") for p in bundle.files) > MAX_FILES:
         raise DamagedError(f"{bundle.version} has more than {MAX_FILES:,} files.")
     names = NameSpace()
     for path, blob in bundle.files.items():
         match = re.fullmatch(rf"(?s)(?:{ARTIFACTS}|{KEPT}/[0-9a-f]+|{KEPT})/(.+)", path)
-        is_safe = (
-            match and "\\" not in path and safe_name(match[1]) == plain_name(match[1]) and "//" not in path
-        )
+        is_safe = match and "\\" not in path and safe_name(match[1]) == plain_name(match[1]) and "//" not in path
         if not (path in RECORDS or (is_safe and "/./" not in path and names.claim(path) == path)):
             raise DamagedError(f"{bundle.version} has a path that is not safe: {quote(path)}.")
-        limit = (
-            _MAX_RECORD_BYTES
-            if path in RECORDS
-            else max(settings.max_artifact_bytes, settings.max_upload_bytes)
-        )
+        limit = _MAX_RECORD_BYTES if path in RECORDS else max(settings.max_artifact_bytes, settings.max_upload_bytes)
         if not 0 <= blob.size <= limit:
             raise DamagedError(f"{quote(path)} in {bundle.version} is past the limit of {human_size(limit)}.")
         if not re.fullmatch("[0-9a-f]{64}", blob.sha256):
@@ -103,16 +92,10 @@ def open_bundle(bundle: Bundle, fetch: Fetch, settings: Settings) -> tuple[Savep
     if reading.faults:
         raise DamagedError(f"In the incoming {bundle.version}, {reading.fault_text}.")
     savepoint = reading.savepoint
-    listed = {
-        artifact_path(e.name): Blob(e.sha256 or "", e.size_bytes or 0)
-        for e in savepoint.files
-        if not e.pending
-    }
+    listed = {artifact_path(e.name): Blob(e.sha256 or "", e.size_bytes or 0) for e in savepoint.files if not e.pending}
     sent = {path: blob for path, blob in bundle.files.items() if path.startswith(f"{ARTIFACTS}/")}
     if reading.altered or savepoint.id != bundle.id or listed != sent:
-        raise DamagedError(
-            f"The records of the incoming {bundle.version} do not match its fingerprint or files."
-        )
+        raise DamagedError(f"The records of the incoming {bundle.version} do not match its fingerprint or files.")
     return savepoint, written
 
 
@@ -139,9 +122,7 @@ def adopt(
     return savepoint
 
 
-def without_purged(
-    writer: Writer, holding: Holding, fetch: Fetch, purged: Purged, likely: Sequence[str]
-) -> Holding:
+def without_purged(writer: Writer, holding: Holding, fetch: Fetch, purged: Purged, likely: Sequence[str]) -> Holding:
     """An equal holding when there is nothing to take out. Changed content waits in the writer for `stage`."""
     eraser, old = Eraser(purged=purged), holding.savepoint
 
@@ -150,9 +131,7 @@ def without_purged(
             return writer.read(entry, likely)
         return read_blob(fetch, Blob(entry.sha256 or "", entry.size_bytes or 0), entry.name)
 
-    erasure = Erasure(
-        eraser, lambda entry: purged.has_file(entry.name, entry.sha256 or ""), writer.incoming.add
-    )
+    erasure = Erasure(eraser, lambda entry: purged.has_file(entry.name, entry.sha256 or ""), writer.incoming.add)
     savepoint, kept = erasure.of(old, read), {}
     for path, blob in holding.kept.items():
         name = path.split("/", 2)[-1]
@@ -198,14 +177,10 @@ def _placed(writer: Writer, savepoint: Savepoint, parents: tuple[str, ...], as_i
             else evolve(savepoint, branch=index.side_line(parents, target), merges_into=target)
         )
     if index.highest and numbers(savepoint.version) <= numbers(index.highest):
-        savepoint = evolve(
-            savepoint, version=next_label(index.highest, major=savepoint.checkpoint_type == "major")
-        )
+        savepoint = evolve(savepoint, version=next_label(index.highest, major=savepoint.checkpoint_type == "major"))
     previous = savepoint.previous_version
     if parents and previous in index.versions and previous != parents[0]:
-        files = (
-            evolve(e, carried_forward_from=e.carried_forward_from and parents[0]) for e in savepoint.files
-        )
+        files = (evolve(e, carried_forward_from=e.carried_forward_from and parents[0]) for e in savepoint.files)
         savepoint = evolve(savepoint, previous_version=parents[0], files=tuple(files))
     if set(parent_labels(savepoint, index.versions, index.labels_by_id)) != set(parents):
         savepoint = evolve(savepoint, known_ancestors=tuple(index.versions[label].id for label in parents))
@@ -215,9 +190,7 @@ def _placed(writer: Writer, savepoint: Savepoint, parents: tuple[str, ...], as_i
 def _has_child_here(writer: Writer, savepoint: Savepoint) -> bool:
     """A version that comes after its own child must not be merged: that would undo the child's changes."""
     folder = writer.folder
-    later = (
-        label for label, info in writer.index.versions.items() if info.created_at >= savepoint.created_at
-    )
+    later = (label for label, info in writer.index.versions.items() if info.created_at >= savepoint.created_at)
     metas = (folder.reader.meta(folder.version_path(label)) for label in later)
     return any(meta and savepoint.id in meta.parents for meta in metas)
 
@@ -236,6 +209,4 @@ def reconcile(writer: Writer) -> list[str]:
 
 
 def _mismatch(path: str) -> DamagedError:
-    return DamagedError(
-        f"The incoming {quote(path)} does not match its hash, so its version was not taken in."
-    )
+    return DamagedError(f"The incoming {quote(path)} does not match its hash, so its version was not taken in.")

@@ -179,11 +179,7 @@ def _verified_members(context: Context, archive: zipfile.ZipFile, contents: _Con
     """The member that holds each content."""
     for bundle in contents.versions:
         check_bundle(bundle, context.settings)
-    listed = {
-        f"{bundle.version}/{path}": blob
-        for bundle in contents.versions
-        for path, blob in bundle.files.items()
-    }
+    listed = {f"{bundle.version}/{path}": blob for bundle in contents.versions for path, blob in bundle.files.items()}
     _require_room(context, contents)
     members = {}
     for member in archive.infolist():
@@ -212,9 +208,7 @@ def _require_room(context: Context, contents: _Contents) -> None:
 
 def _take_in_notes_and_names(writer: Writer, contents: _Contents) -> None:
     folder, index = writer.folder, writer.index
-    taken = {
-        note.id for label in index.versions for note in folder.reader.journal(folder.version_path(label))
-    }
+    taken = {note.id for label in index.versions for note in folder.reader.journal(folder.version_path(label))}
     taken |= {note.id for note in writer.notes}
     eraser = Eraser(purged=folder.purged())
     if notes := [eraser.in_note(note) for note in contents.journal if note.id not in taken]:

@@ -40,33 +40,24 @@ _ABOUT_THE_SAVE = (
 )
 
 
-def attach(
-    context: Context, name: str, artifact: Artifact, version: str, max_bytes: int | None
-) -> AttachResult:
+def attach(context: Context, name: str, artifact: Artifact, version: str, max_bytes: int | None) -> AttachResult:
     with writing(context, name) as writer:
         old = writer.folder.read(resolve_version(writer.index, version)).unaltered()
         files, entry, findings = _plan(writer, old, artifact, max_bytes)
         replaced = FileFinder(Snapshot.of(old).files).exact(entry.name)
         with Staging(writer.folder) as staging:
-            if (
-                not entry.pending
-                and writer.carrier(staging, [], [old.version]).place(entry) is Placed.NOWHERE
-            ):
+            if not entry.pending and writer.carrier(staging, [], [old.version]).place(entry) is Placed.NOWHERE:
                 raise InvalidInputError(f"{entry.name} changed while it was being read. Try again.")
             kept = _keep_replaced(writer, staging, old, replaced, entry)
             warnings = _recheck(writer, staging, old, files, entry, replaced)
             moved = (
-                [replaced.relative_path]
-                if replaced and replaced.relative_path and replaced.name != entry.name
-                else []
+                [replaced.relative_path] if replaced and replaced.relative_path and replaced.name != entry.name else []
             )
             new = evolve(old, files=tuple(files.values()), warnings=distinct([*findings, *warnings]))
             savepoint = writer.revise(staging, new, moved)
     savepoint = writer.as_it_stands(savepoint)
     path = savepoint.path / entry.relative_path if entry.relative_path else None
-    return AttachResult(
-        savepoint=savepoint, entry=entry, path=path, text=_text(writer, savepoint, entry, kept)
-    )
+    return AttachResult(savepoint=savepoint, entry=entry, path=path, text=_text(writer, savepoint, entry, kept))
 
 
 def _plan(
@@ -88,9 +79,7 @@ def _plan(
     (name,) = plan.sent
     entry = plan.files[name] = evolve(plan.files[name], carried_forward_from=None)
     if entry.pending and (known := FileFinder(before).exact(arrival.name)) and not known.pending:
-        raise InvalidInputError(
-            f"{known.name} is already stored in {old.version}. Attach content to replace it."
-        )
+        raise InvalidInputError(f"{known.name} is already stored in {old.version}. Attach content to replace it.")
     return plan.files, entry, plan.findings
 
 
@@ -125,11 +114,7 @@ def _recheck(
 
     parents = (writer.folder.read(label) for label in writer.index.versions[old.version].parent_versions[:1])
     parent = next((reading.savepoint for reading in parents if not reading.faults), None)
-    previous = (
-        replaced
-        if replaced and not replaced.pending
-        else parent and Snapshot.of(parent).files.get(entry.name)
-    )
+    previous = replaced if replaced and not replaced.pending else parent and Snapshot.of(parent).files.get(entry.name)
     candidate = Candidate(
         project=writer.index.name,
         state=old.state,

@@ -41,12 +41,7 @@ class Packed:
 
 
 def pack(
-    folder: ProjectFolder,
-    index: Index,
-    label: str,
-    travelling: Container[str],
-    *,
-    lost: Collection[str | None] = (),
+    folder: ProjectFolder, index: Index, label: str, travelling: Container[str], *, lost: Collection[str | None] = ()
 ) -> Packed:
     """`travelling` holds the labels of the versions that are sent. Files with a `lost` hash go as pending."""
     path = folder.version_path(label)
@@ -77,9 +72,7 @@ def pack(
         if measured := folder.disk.measure(f"{path}/{name}"):
             blobs[name] = Blob(*measured)
             openers.setdefault(measured[0], functools.partial(folder.disk.open, f"{path}/{name}"))
-    return Packed(
-        Bundle(label, savepoint.id, _nearest_ids(index, label, travelling), blobs), savepoint, openers
-    )
+    return Packed(Bundle(label, savepoint.id, _nearest_ids(index, label, travelling), blobs), savepoint, openers)
 
 
 def _open_verified(folder: ProjectFolder, entry: FileEntry, label: str) -> IO[bytes]:

@@ -65,9 +65,7 @@ def commit(writer: Writer, draft: Draft) -> Savepoint:
             files=files,
             parent=parent,
             journal=tuple(plan.notes),
-            changed_files=tuple(
-                entry for entry in files.values() if entry.name in plan.sent and not entry.pending
-            ),
+            changed_files=tuple(entry for entry in files.values() if entry.name in plan.sent and not entry.pending),
             carried_files=tuple(entry for entry in files.values() if entry.name not in plan.sent),
             previous_files={entry.name: entry for entry in parent.files} if parent else {},
             dropped_items=tuple(plan.dropped),
@@ -98,17 +96,12 @@ def _stage_files(
         origin = None
         if name not in draft.plan.sent:
             origin = next(
-                (label for label, held in holdings if name in held and held[name].sha256 == entry.sha256),
-                None,
+                (label for label, held in holdings if name in held and held[name].sha256 == entry.sha256), None
             )
-        files[name] = (
-            entry if entry.carried_forward_from == origin else evolve(entry, carried_forward_from=origin)
-        )
+        files[name] = entry if entry.carried_forward_from == origin else evolve(entry, carried_forward_from=origin)
         placed = Placed.INTACT if entry.pending else carrier.place(entry)
         if placed is Placed.FROM_GOOD_COPY:
-            message = (
-                f"{name} was changed or deleted on disk in {parents[0]}. A good copy was carried instead."
-            )
+            message = f"{name} was changed or deleted on disk in {parents[0]}. A good copy was carried instead."
             damage.append(Finding("artifact_damaged", message, name))
         elif placed is Placed.NOWHERE:
             files[name] = as_pending(files[name], "Not saved: it was damaged on disk.")

@@ -32,15 +32,11 @@ def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file:
     before, after = Snapshot.of(old), Snapshot.of(new)
     if file is not None:
         name, retired = _file_in_either(old, new, file), ()
-        before, after = (
-            Snapshot(files={name: s.files[name]} if name in s.files else {}) for s in (before, after)
-        )
+        before, after = (Snapshot(files={name: s.files[name]} if name in s.files else {}) for s in (before, after))
 
     files = file_changes(before.files, after.files)
     changed = [change.name for change in files.modified]
-    marked = (
-        f.message for f in new.warnings if f.code in _LOSS_WARNINGS and f.artifact in {*changed, *files.added}
-    )
+    marked = (f.message for f in new.warnings if f.code in _LOSS_WARNINGS and f.artifact in {*changed, *files.added})
     patches = {}
     for name in changed if file is None else [*changed, *files.added, *files.removed]:
         sides = [(old.version, before.files.get(name)), (new.version, after.files.get(name))]
@@ -79,9 +75,7 @@ def _retired_between(folder: ProjectFolder, index: Index, old: str, new: str) ->
     return tuple(dict.fromkeys(item for meta in metas if meta for item in meta.retired))
 
 
-def _patch(
-    folder: ProjectFolder, name: str, sides: list[tuple[str, FileEntry | None]], *, by_name: bool
-) -> str | None:
+def _patch(folder: ProjectFolder, name: str, sides: list[tuple[str, FileEntry | None]], *, by_name: bool) -> str | None:
     if not by_name and any(entry and (entry.size_bytes or 0) > _PATCHED_UP_TO for _, entry in sides):
         return f"{name} is large. Name it to see its changed lines.\n"
     try:

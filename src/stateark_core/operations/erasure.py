@@ -11,21 +11,11 @@ from stateark_core.model.artifacts import FileEntry, renamed, with_content
 from stateark_core.model.file_names import NameSpace, safe_name
 from stateark_core.model.purged import Eraser
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import (
-    LIST_FIELDS,
-    TEXT_FIELDS,
-    AnyItem,
-    Retired,
-    State,
-    list_items,
-    list_value,
-)
+from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, AnyItem, Retired, State, list_items, list_value
 
 
 class Erasure:
-    def __init__(
-        self, eraser: Eraser, drops: Callable[[FileEntry], bool], keep: Callable[[bytes], Blob]
-    ) -> None:
+    def __init__(self, eraser: Eraser, drops: Callable[[FileEntry], bool], keep: Callable[[bytes], Blob]) -> None:
         self.eraser = eraser
         self._drops = drops
         self._keep = keep
@@ -71,8 +61,7 @@ class Erasure:
     def _state(self, state: State) -> State:
         text = self.eraser.in_text
         lists: dict[str, Any] = {
-            field: list_value(field, [self._item(item) for item in list_items(state, field)])
-            for field in LIST_FIELDS
+            field: list_value(field, [self._item(item) for item in list_items(state, field)]) for field in LIST_FIELDS
         }
         texts: dict[str, Any] = {field: text(getattr(state, field)) for field in TEXT_FIELDS}
         return evolve(state, **lists, **texts, unknown_keys=self.eraser.in_json(dict(state.unknown_keys)))

@@ -19,9 +19,7 @@ from stateark_core.render.handoff import handoff_text
 from stateark_core.render.savepoint import heading, resume_sections, saved_line
 
 
-def export_files(
-    context: Context, folder: ProjectFolder, destination: Path, version: str, *, force: bool
-) -> Export:
+def export_files(context: Context, folder: ProjectFolder, destination: Path, version: str, *, force: bool) -> Export:
     head = open_version(folder, folder.index(), version)
     base = outside_the_store(context, destination)
     to_write, unchanged, differing = [], [], []

@@ -68,9 +68,7 @@ def version_head(folder: ProjectFolder, index: Index, label: str) -> Head:
     savepoint, notices = reading.savepoint, []
     if reading.altered:
         savepoint = _with_what_edits_removed(folder, index, savepoint)
-        notices.append(
-            _damage(f"The records of {savepoint.version} were edited after it was saved. {_REPAIR}")
-        )
+        notices.append(_damage(f"The records of {savepoint.version} were edited after it was saved. {_REPAIR}"))
     for damaged in reversed(unreadable):
         savepoint = _with_remains_of(folder, savepoint, damaged)
         fallback = f"This falls back to {savepoint.version}, with what could be recovered."
@@ -80,13 +78,9 @@ def version_head(folder: ProjectFolder, index: Index, label: str) -> Head:
 
 def project_notices(folder: ProjectFolder, index: Index) -> Iterator[Finding]:
     if copies := list(filter(is_conflict_copy, index.other_names)):
-        yield _damage(
-            f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}"
-        )
+        yield _damage(f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}")
     if fragments := Journal(folder).fragments():
-        yield _damage(
-            f"{count(len(fragments), 'line')} of the journal cannot be read, and may be a note. {_REPAIR}"
-        )
+        yield _damage(f"{count(len(fragments), 'line')} of the journal cannot be read, and may be a note. {_REPAIR}")
 
 
 def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry]) -> Iterator[FileEntry]:
@@ -103,11 +97,7 @@ def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry
 
 def _with_remains_of(folder: ProjectFolder, savepoint: Savepoint, damaged: Reading) -> Savepoint:
     remains = damaged.savepoint
-    files = (
-        files_in_folder(folder, remains.version, savepoint.files)
-        if MANIFEST in damaged.faults
-        else remains.files
-    )
+    files = files_in_folder(folder, remains.version, savepoint.files) if MANIFEST in damaged.faults else remains.files
     items: list[Item] = list(remains.unconfirmed)
     items += map(as_unconfirmed, remains.journal) if STATE in damaged.faults else _statements(remains.state)
     return _with(savepoint, list(files), items)
@@ -117,18 +107,13 @@ def _with_what_edits_removed(folder: ProjectFolder, index: Index, savepoint: Sav
     listed = {entry.name for entry in savepoint.files}
     files = [entry for entry in files_in_folder(folder, savepoint.version, ()) if entry.name not in listed]
     retired = {(item.field, text_key(item.item)) for item in savepoint.retired}
-    parents = (
-        folder.read(label).savepoint for label in index.versions[savepoint.version].parent_versions[:1]
-    )
+    parents = (folder.read(label).savepoint for label in index.versions[savepoint.version].parent_versions[:1])
     items = [item for parent in parents for item in all_items(parent.state) if item_key(item) not in retired]
     return _with(savepoint, files, items)
 
 
 def _statements(state: State) -> list[Item]:
-    return [
-        *(Item(field, text) for field in TEXT_FIELDS if (text := getattr(state, field))),
-        *all_items(state),
-    ]
+    return [*(Item(field, text) for field in TEXT_FIELDS if (text := getattr(state, field))), *all_items(state)]
 
 
 def _with(savepoint: Savepoint, files: Sequence[FileEntry], items: Sequence[Item]) -> Savepoint:
@@ -139,9 +124,7 @@ def _with(savepoint: Savepoint, files: Sequence[FileEntry], items: Sequence[Item
         if item_key(item) not in known
     }
     all_files = {entry.name: entry for entry in [*savepoint.files, *files]}
-    return evolve(
-        savepoint, files=tuple(all_files.values()), unconfirmed=(*savepoint.unconfirmed, *recovered.values())
-    )
+    return evolve(savepoint, files=tuple(all_files.values()), unconfirmed=(*savepoint.unconfirmed, *recovered.values()))
 
 
 def _damage(message: str) -> Finding:

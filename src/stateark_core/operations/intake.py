@@ -92,9 +92,7 @@ class Intake:
         elif transfer == "edit" and artifact.edits:
             arrival = evolve(arrival, edits=tuple(artifact.edits))
         elif transfer != "pending":
-            arrival = evolve(
-                arrival, problem=f"it came without {_CONTENT_FIELDS.get(transfer or '', 'content')}"
-            )
+            arrival = evolve(arrival, problem=f"it came without {_CONTENT_FIELDS.get(transfer or '', 'content')}")
         return self.arrivals.append(arrival)
 
     def _with_text(self, arrival: Arrival, text: str) -> Arrival:
@@ -102,9 +100,7 @@ class Intake:
             return self._too_large(arrival)
         if (clean := scrub(text)) != text:
             problem = "half of a surrogate pair cannot be stored, and became U+FFFD"
-            arrival = evolve(
-                arrival, problem=problem, unused={**(arrival.unused or {}), "text_content": text}
-            )
+            arrival = evolve(arrival, problem=problem, unused={**(arrival.unused or {}), "text_content": text})
         return self._with_bytes(arrival, clean.encode())
 
     def _with_base64(self, arrival: Arrival, text: str) -> Arrival:
@@ -146,9 +142,7 @@ class Intake:
             self.arrivals.append(evolve(arrival, name=name, problem=problem, unused={"path": path}))
         else:
             real, boundary = located
-            self._take_path(
-                real, boundary, evolve(arrival, name=arrival.name or real.relative_to(boundary).as_posix())
-            )
+            self._take_path(real, boundary, evolve(arrival, name=arrival.name or real.relative_to(boundary).as_posix()))
 
     def _take_path(self, path: Path, boundary: Path, arrival: Arrival) -> None:
         if not os.path.isdir(path):
@@ -166,13 +160,9 @@ class Intake:
         self.skipped += [
             f"{name} (not in the folder, so carried forward; delete it if it is gone)"
             for name, entry in self._existing.items()
-            if name.startswith(prefix)
-            and not entry.pending
-            and not os.path.lexists(path / name.removeprefix(prefix))
+            if name.startswith(prefix) and not entry.pending and not os.path.lexists(path / name.removeprefix(prefix))
         ]
-        self.arrivals += [
-            self._with_file(Arrival(name=prefix + each.relative), str(each.path)) for each in wanted
-        ]
+        self.arrivals += [self._with_file(Arrival(name=prefix + each.relative), str(each.path)) for each in wanted]
 
     def _with_file(self, arrival: Arrival, path: str) -> Arrival:
         disk, known = self._writer.folder.disk, self._existing.get(arrival.name)
@@ -185,12 +175,7 @@ class Intake:
             if size > self._limit:
                 return self._too_large(arrival)
             # Most files of a folder are unchanged, and those need no scratch copy.
-            if (
-                known
-                and known.sha256
-                and known.size_bytes == size
-                and disk.measure(path) == (known.sha256, size)
-            ):
+            if known and known.sha256 and known.size_bytes == size and disk.measure(path) == (known.sha256, size):
                 self._writer.incoming.promised[known.sha256] = functools.partial(disk.open, path)
                 return evolve(arrival, blob=Blob(known.sha256, size))
             return self._with_stream(arrival, stream)
@@ -201,20 +186,12 @@ def _locate(path: str, allowed: list[Path], store_root: Path) -> tuple[Path, Pat
     spelled = os.path.expanduser(path.strip().replace("\\", "/")) if "\0" not in path else ""
     boundaries = [Path(os.path.realpath(folder)) for folder in allowed]
     # Merely resolving a network path would contact its server.
-    if (
-        not spelled
-        or scrub(spelled) != spelled
-        or (spelled.startswith("//") and not _below_any(spelled, allowed))
-    ):
+    if not spelled or scrub(spelled) != spelled or (spelled.startswith("//") and not _below_any(spelled, allowed)):
         return None
     for start in [*boundaries, store_root]:
         real = Path(os.path.realpath(start / spelled))
         boundary = next((folder for folder in boundaries if real.is_relative_to(folder)), None)
-        if (
-            boundary is None
-            or not os.path.exists(real)
-            or any(map(private_reason, real.relative_to(boundary).parts))
-        ):
+        if boundary is None or not os.path.exists(real) or any(map(private_reason, real.relative_to(boundary).parts)):
             continue
         if boundary is boundaries[-1] or not is_store_data(real, store_root):
             return real, boundary

@@ -29,11 +29,7 @@ def unlink(context: Context, project: ProjectFolder, folder: str | os.PathLike[s
 def project_linked_to(context: Context, folder: str | os.PathLike[str]) -> ProjectFolder | None:
     """The project of the nearest linked folder at or above `folder`. The later link wins a tie."""
     real = _real(folder)
-    around = [
-        each
-        for each in context.links.all()
-        if os.path.isabs(each.folder) and real.is_relative_to(each.folder)
-    ]
+    around = [each for each in context.links.all() if os.path.isabs(each.folder) and real.is_relative_to(each.folder)]
     known = {project.slug: project for project in context.catalog.all_folders()} if around else {}
     for each in sorted(around, key=lambda each: len(each.folder))[::-1]:
         if each.project in known and known[each.project].index().versions:

@@ -22,9 +22,7 @@ from stateark_core.operations.writing import Writer, writing
 from stateark_core.render.saved import changes_between, conflict_text
 
 
-def merge(
-    context: Context, name: str, branch: str, into: str | None, resolutions: Sequence[Resolution]
-) -> SaveResult:
+def merge(context: Context, name: str, branch: str, into: str | None, resolutions: Sequence[Resolution]) -> SaveResult:
     settled = _by_name(resolutions, context.settings.max_artifact_bytes)
     with writing(context, name) as writer:
         outcome = merge_branch(writer, writer.index.require_branch(branch), into, settled)
@@ -32,12 +30,7 @@ def merge(
 
 
 def merge_branch(
-    writer: Writer,
-    branch: str,
-    into: str | None,
-    resolutions: Mapping[str, Resolution],
-    *,
-    automatic: bool = False,
+    writer: Writer, branch: str, into: str | None, resolutions: Mapping[str, Resolution], *, automatic: bool = False
 ) -> Outcome:
     index = writer.index
     theirs = branch_head(writer.folder, index, branch)
@@ -51,9 +44,7 @@ def merge_branch(
     merged = merge_sides(writer, ours, theirs, theirs.snapshot, resolutions, theirs_is_newer=is_newer)
     if merged.conflicts:
         how = conflict_text(index.name, branch, target, merged.conflicts)
-        raise ConflictError(
-            f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts)
-        )
+        raise ConflictError(f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts))
     # Only the user's own act may send content that was kept local to the mirror.
     may_travel = not automatic or (ours.savepoint.sync_to_cloud and theirs.savepoint.sync_to_cloud)
     draft = Draft(
@@ -69,9 +60,7 @@ def merge_branch(
         # The chat that settles its conflict has still seen only its own side.
         merged_in = list(changes_between(theirs.snapshot, merged.snapshot))
         return Outcome(savepoint, theirs, "Merged into", own=theirs.savepoint, merged_in=merged_in)
-    return Outcome(
-        savepoint, ours, "Merged into", merged_in=list(changes_between(ours.snapshot, merged.snapshot))
-    )
+    return Outcome(savepoint, ours, "Merged into", merged_in=list(changes_between(ours.snapshot, merged.snapshot)))
 
 
 def merge_sides(
@@ -102,9 +91,7 @@ def merge_sides(
     )
     if unneeded := [name for name in resolutions if name not in merged.resolved]:
         conflicts = listing([*merged.resolved, *(conflict.name for conflict in merged.conflicts)]) or "none"
-        raise InvalidInputError(
-            f"Nothing was merged: {listing(unneeded)} is not in conflict. Conflicts: {conflicts}."
-        )
+        raise InvalidInputError(f"Nothing was merged: {listing(unneeded)} is not in conflict. Conflicts: {conflicts}.")
     for data in merged.contents.values():
         writer.incoming.add(data)
     return merged
@@ -115,9 +102,7 @@ def _by_name(resolutions: Sequence[Resolution], max_bytes: int) -> dict[str, Res
         takes_a_side = resolution.take in ("ours", "theirs") and resolution.content is None
         gives_content = resolution.take is None and isinstance(resolution.content, str | bytes)
         if not (isinstance(resolution.name, str) and (takes_a_side or gives_content)):
-            raise InvalidInputError(
-                "A resolution needs a file's name and one of: take ours, take theirs, content."
-            )
+            raise InvalidInputError("A resolution needs a file's name and one of: take ours, take theirs, content.")
         if len(resolution.content or "") > max_bytes:
             raise InvalidInputError(f"The content for {quote(resolution.name)} is past the limit for a file.")
     return {plain_name(resolution.name): resolution for resolution in resolutions}

@@ -42,9 +42,7 @@ class ParallelSave:
     def save(self, changes: Changes, remarks: Remarks) -> Outcome:
         writer, base, head = self._writer, self._base, self._head
         others_items = itertools.chain(all_items(head.savepoint.state), head.savepoint.unconfirmed)
-        own = make_plan(
-            writer, base.snapshot, changes, likely=base.likely, keep_notes=True, also_known=others_items
-        )
+        own = make_plan(writer, base.snapshot, changes, likely=base.likely, keep_notes=True, also_known=others_items)
         own = own.with_remarks(remarks)
         seen = _files_read_from_the_merge(writer, own, base, self._heard)
         merged = merge_sides(writer, head, base, own.snapshot, {}, theirs_is_newer=True, seen=seen)
@@ -52,8 +50,7 @@ class ParallelSave:
             return self._own_side_only(own, merged.conflicts)
         final = self._second_try(own, merged)
         brings_nothing = (
-            merged.snapshot.same_content(own.snapshot)
-            and merged.snapshot.unconfirmed == own.snapshot.unconfirmed
+            merged.snapshot.same_content(own.snapshot) and merged.snapshot.unconfirmed == own.snapshot.unconfirmed
         )
         return self._one_version(own, final) if brings_nothing else self._own_side_and_merge(own, final)
 
@@ -61,17 +58,10 @@ class ParallelSave:
         """The chat may name what it only heard of from the other side: an item to retire, a line to edit."""
         likely, keep_notes = [*self._head.likely, *self._base.likely], self._branch != MAIN
         final = make_plan(
-            self._writer,
-            merged.snapshot,
-            own.retry,
-            likely=likely,
-            keep_notes=keep_notes,
-            notes=own.unreflected,
+            self._writer, merged.snapshot, own.retry, likely=likely, keep_notes=keep_notes, notes=own.unreflected
         )
         unmatched = {
-            item: why
-            for item, why in final.unmatched_retirements.items()
-            if item in own.unmatched_retirements
+            item: why for item, why in final.unmatched_retirements.items() if item in own.unmatched_retirements
         }
         final = evolve(final, unmatched_retirements=unmatched, sent=final.sent | set(merged.contents))
         return final.with_remarks(final.failures)
@@ -84,10 +74,7 @@ class ParallelSave:
         )
         plan = own.with_remarks(Remarks([Finding("merge_conflict", message)]), own.failures)
         return Outcome(
-            commit(self._writer, evolve(side, plan=plan)),
-            self._base,
-            conflicts=conflicts,
-            renamed=own.renamed,
+            commit(self._writer, evolve(side, plan=plan)), self._base, conflicts=conflicts, renamed=own.renamed
         )
 
     def _one_version(self, own: Plan, final: Plan) -> Outcome:
@@ -105,19 +92,12 @@ class ParallelSave:
 
     def _own_side_and_merge(self, own: Plan, final: Plan) -> Outcome:
         # The merge judges the remaining notes, and is the version that counts as major.
-        side = evolve(
-            self._on_own_line(evolve(own, unreflected=())), labels=evolve(self._labels, major=False)
-        )
+        side = evolve(self._on_own_line(evolve(own, unreflected=())), labels=evolve(self._labels, major=False))
         own_side = commit(self._writer, side)
         repeated = Remarks([finding for finding in own_side.warnings if finding.code in _ABOUT_THE_CALL])
-        savepoint = commit(
-            self._writer, self._on_branch(final.with_remarks(repeated), [self._head, Head(own_side)])
-        )
+        savepoint = commit(self._writer, self._on_branch(final.with_remarks(repeated), [self._head, Head(own_side)]))
         heard, head = self._heard.snapshot, self._head.snapshot
-        merged_in = [
-            *_replaced_by_both(self._base.snapshot, own.snapshot, heard, head),
-            *changes_between(heard, head),
-        ]
+        merged_in = [*_replaced_by_both(self._base.snapshot, own.snapshot, heard, head), *changes_between(heard, head)]
         return Outcome(
             savepoint,
             self._base,
@@ -129,9 +109,7 @@ class ParallelSave:
 
     def _on_own_line(self, plan: Plan) -> Draft:
         line = self._writer.index.side_line([self._base.savepoint.version], self._branch)
-        return Draft(
-            plan=plan, parents=[self._base], labels=self._labels, branch=line, merges_into=self._branch
-        )
+        return Draft(plan=plan, parents=[self._base], labels=self._labels, branch=line, merges_into=self._branch)
 
     def _on_branch(self, plan: Plan, parents: Sequence[Head]) -> Draft:
         onward = self._head.savepoint.merges_into

@@ -57,9 +57,7 @@ class Plan:
     @property
     def failures(self) -> Remarks:
         edits = [{"name": each.name, "edits": each.edits} for each in self.retry.arrivals]
-        retirements = [
-            {"retire": item, "reason": self.retry.retire[item]} for item in self.unmatched_retirements
-        ]
+        retirements = [{"retire": item, "reason": self.retry.retire[item]} for item in self.unmatched_retirements]
         return Remarks([*self.file_failures, *self.unmatched_retirements.values()], [*edits, *retirements])
 
     def with_remarks(self, *remarks: Remarks) -> "Plan":

@@ -39,9 +39,7 @@ _SHOWN_ORIGIN = r"\s*(\([\w' ]{4,40}\))?"
 class StatePlan:
     """Call `replace`, `retire`, `add` and `settle`, in that order."""
 
-    def __init__(
-        self, parent: Snapshot, notes: Sequence[JournalEntry], also_known: Iterable[Item] = ()
-    ) -> None:
+    def __init__(self, parent: Snapshot, notes: Sequence[JournalEntry], also_known: Iterable[Item] = ()) -> None:
         self._parent = parent
         self._also_known = also_known
         self._notes = [(note, as_unconfirmed(note)) for note in notes]
@@ -70,9 +68,7 @@ class StatePlan:
     def _replace_text(self, field: str, text: str) -> None:
         old = self._texts[field]
         if old.strip() and old != text and is_placeholder(text):
-            self._report(
-                f"{field} was only {quote(text)}, so it keeps its text. Omit a field that is unchanged."
-            )
+            self._report(f"{field} was only {quote(text)}, so it keeps its text. Omit a field that is unchanged.")
             return
         if re.fullmatch(_WITH_ID, text) and self._by_id(text, others_too=True):
             text = next(self._resolved([Item(field, text)])).text
@@ -82,15 +78,9 @@ class StatePlan:
 
     def _replace_list(self, field: str, items: Sequence[Item]) -> None:
         old_items = self._list(field)
-        real = [
-            item
-            for item in items
-            if not old_items or item_key(item) in old_items or not is_placeholder(item.text)
-        ]
+        real = [item for item in items if not old_items or item_key(item) in old_items or not is_placeholder(item.text)]
         if len(real) < len(items):
-            self._report(
-                f"{field} had a placeholder for its earlier items, so they were kept. Use add for new ones."
-            )
+            self._report(f"{field} had a placeholder for its earlier items, so they were kept. Use add for new ones.")
             self.add(real)
             return
         self._lists[field] = {}
@@ -117,24 +107,16 @@ class StatePlan:
             self.added.append(item)
             self._insert(item, item_key(item) in self._list(item.field))
 
-    def settle(
-        self, file_names: Collection[str], *, keep_notes: bool
-    ) -> tuple[State, tuple[Unconfirmed, ...]]:
+    def settle(self, file_names: Collection[str], *, keep_notes: bool) -> tuple[State, tuple[Unconfirmed, ...]]:
         """With `keep_notes`, unreflected notes stay in the journal in place of becoming unconfirmed."""
         lists = {field: list_value(field, list(items.values())) for field, items in self._lists.items()}
         fields: dict[str, Any] = {field: tuple(getattr(self._parent.state, field)) for field in LIST_FIELDS}
         fields |= lists | self._texts
         state = State(**fields, unknown_keys=self._unknown_keys)
 
-        new = Judge(
-            [item for item in self._arrived if item_key(item) in self._lists[item.field]], (), self.retired
-        )
-        now_texts = (
-            {(field, text_key(text)) for field, text in self._texts.items()} if self._doubts else set()
-        )
-        doubts = {
-            key: item for key, item in self._doubts.items() if key not in now_texts and not new.covers(item)
-        }
+        new = Judge([item for item in self._arrived if item_key(item) in self._lists[item.field]], (), self.retired)
+        now_texts = {(field, text_key(text)) for field, text in self._texts.items()} if self._doubts else set()
+        doubts = {key: item for key, item in self._doubts.items() if key not in now_texts and not new.covers(item)}
         for key, item in self._vanished.items():
             if item.field in GUARDED_LISTS + TEXT_FIELDS and not new.restates(item):
                 self.dropped.append(item)
@@ -154,9 +136,7 @@ class StatePlan:
         rejected = {text_key(each.approach) for each in state.rejected_approaches} if decided else set()
         for item in decided:
             if text_key(item.text) in rejected:
-                self._report(
-                    f"{quote(item.text)} is now both a decision and a rejected approach. Retire one by id."
-                )
+                self._report(f"{quote(item.text)} is now both a decision and a rejected approach. Retire one by id.")
 
     def _report(self, message: str) -> None:
         self.findings.append(Finding("input_problem", mask_secrets(message)))
@@ -191,9 +171,7 @@ class StatePlan:
             if len({item_key(each) for each in known}) == 1:
                 yield self._in_place_of(known[0], item)
             elif not known and re.fullmatch(_SURELY_AN_ID, item.text):
-                self._report(
-                    f"No item has the id {item.text.strip()}, so it was not added. Send the item's text."
-                )
+                self._report(f"No item has the id {item.text.strip()}, so it was not added. Send the item's text.")
             elif item.text.strip():
                 yield item
             elif item.reason.strip():
@@ -242,9 +220,7 @@ class StatePlan:
         # The hint costs a pass over all items, so only the first few get one.
         if not ambiguous and len(self.unmatched_retirements) < 10:
             texts = [fold(clip(item.text, 200)) for item in self._known]
-            if near := process.extractOne(
-                fold(clip(wanted, 200)), texts, scorer=fuzz.WRatio, score_cutoff=70
-            ):
+            if near := process.extractOne(fold(clip(wanted, 200)), texts, scorer=fuzz.WRatio, score_cutoff=70):
                 nearest = self._known[near[2]]
                 hint += f" The nearest is [{nearest.id}] {quote(mask_secrets(nearest.text))}."
         return Finding("input_problem", f"{quote(mask_secrets(wanted))} was not retired. {hint}")

@@ -58,9 +58,7 @@ class _Purge:
         self._eraser = Eraser([text] if text else [])
         self._places: list[str] = []
         entries = (
-            [e for label in writer.index.versions for e in self._folder.read(label).savepoint.files]
-            if file
-            else []
+            [e for label in writer.index.versions for e in self._folder.read(label).savepoint.files] if file else []
         )
         self._dropped = {(entry.name, entry.sha256 or "") for entry in entries if self._is_wanted(entry)}
         self._names = {name for name, _ in self._dropped} | {self._wanted} - {""}
@@ -84,26 +82,17 @@ class _Purge:
         return list(dict.fromkeys(self._places))
 
     def _is_wanted(self, entry: FileEntry) -> bool:
-        return bool(self._wanted) and self._wanted in (
-            plain_name(entry.name),
-            plain_name(entry.original_name or ""),
-        )
+        return bool(self._wanted) and self._wanted in (plain_name(entry.name), plain_name(entry.original_name or ""))
 
     def _remember(self) -> None:
         """Marks that keep the content from coming back with a pull or an import."""
         purged = self._folder.purged()
         purged = evolve(purged, salt=purged.salt or random_suffix())
         kept = [
-            (name, path)
-            for path in walk_files(self._folder.path)
-            if (name := self._copy_of(path)) and KEPT in path
+            (name, path) for path in walk_files(self._folder.path) if (name := self._copy_of(path)) and KEPT in path
         ]
-        measured = [
-            (name, (self._disk.measure(f"{self._folder.path}/{path}") or ("",))[0]) for name, path in kept
-        ]
-        purged = (
-            purged.with_text(self._text) if self._text else purged.with_files([*self._dropped, *measured])
-        )
+        measured = [(name, (self._disk.measure(f"{self._folder.path}/{path}") or ("",))[0]) for name, path in kept]
+        purged = purged.with_text(self._text) if self._text else purged.with_files([*self._dropped, *measured])
         self._disk.replace(f"{self._folder.path}/{PURGED_FILE}", [codec.encode(purged)])
 
     def _version(self, old: Savepoint, erasure: Erasure) -> None:
@@ -114,9 +103,7 @@ class _Purge:
             return
         before, after = Snapshot.of(old).files, Snapshot.of(new).files
         gone = [entry for name, entry in before.items() if name not in after and not entry.pending]
-        changed = [
-            e for name, e in after.items() if e.sha256 != (before[name].sha256 if name in before else None)
-        ]
+        changed = [e for name, e in after.items() if e.sha256 != (before[name].sha256 if name in before else None)]
         touched = [*(entry.relative_path for entry in [*gone, *changed]), *changed_records, STATE_PAGE]
         self._places += [f"{old.version}/{name}" for name in touched]
         if self._dry_run:

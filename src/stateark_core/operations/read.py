@@ -58,12 +58,8 @@ def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
         return FileContent(entry=entry, version=label, notice=" ".join(notices) or None)
     data, copy = read_verified(folder, entry, head.likely)
     if copy.version not in head.likely:
-        notices.append(
-            f"{entry.name} is damaged on disk in {label}; this is the good copy from {copy.version}."
-        )
-    return FileContent(
-        entry=entry, version=label, data=data, path=Path(copy.path), notice=" ".join(notices) or None
-    )
+        notices.append(f"{entry.name} is damaged on disk in {label}; this is the good copy from {copy.version}.")
+    return FileContent(entry=entry, version=label, data=data, path=Path(copy.path), notice=" ".join(notices) or None)
 
 
 def _holder_hint(folder: ProjectFolder, name: str) -> str:
@@ -83,11 +79,7 @@ def find_file(savepoint: Savepoint, name: str) -> tuple[FileEntry, list[str]]:
     if len(similar) == 1:
         return similar[0], [f"{quote(name)} was taken to mean {similar[0].name}."]
     if similar:
-        raise NotFoundError(
-            f"{quote(name)} fits several files: {listing(e.name for e in similar)}. Say which one."
-        )
+        raise NotFoundError(f"{quote(name)} fits several files: {listing(e.name for e in similar)}. Say which one.")
     last_part = fold(name.rpartition("/")[2])
     known = sorted((entry.name for entry in savepoint.files), key=lambda each: last_part not in fold(each))
-    raise NotFoundError(
-        f"{savepoint.version} has no file {quote(name)}. Its files: {listing(known, 20) or 'none'}."
-    )
+    raise NotFoundError(f"{savepoint.version} has no file {quote(name)}. Its files: {listing(known, 20) or 'none'}.")

@@ -18,9 +18,7 @@ def rename(context: Context, name: str, new_name: str) -> None:
     with context.locks.hold(CREATION_LOCK), writing(context, name) as writer:
         folder, index = writer.folder, writer.index
         if context.catalog.exact(new_name) not in (None, folder):
-            raise InvalidInputError(
-                f"Another project is already called {quote(new_name)}. Choose another name."
-            )
+            raise InvalidInputError(f"Another project is already called {quote(new_name)}. Choose another name.")
         former = [each for each in (*index.former_names, index.name) if name_key(each) != name_key(new_name)]
         folder.write_names(Names(new_name, tuple(dict.fromkeys(former))))
         context.catalog.forget()
@@ -49,19 +47,13 @@ def trashed(context: Context) -> list[tuple[str, ProjectFolder]]:
 def untrash(context: Context, name: str) -> str:
     with context.locks.hold(CREATION_LOCK):
         entries = trashed(context)
-        wanted = (
-            each for each in entries if name_key(name) in (name_key(each[0]), each[1].slug.partition("-")[2])
-        )
+        wanted = (each for each in entries if name_key(name) in (name_key(each[0]), each[1].slug.partition("-")[2]))
         real_name, folder = next(wanted, (name, None))
         if folder is None:
             held = listing(quote(each) for each, _ in entries) or "nothing"
             raise NotFoundError(f"{quote(name)} is not in the trash. The trash holds {held}.")
-        if (other := context.catalog.exact(real_name)) and name_key(other.index().name) == name_key(
-            real_name
-        ):
-            raise InvalidInputError(
-                f"A project called {quote(real_name)} exists. Rename it, then untrash this one."
-            )
+        if (other := context.catalog.exact(real_name)) and name_key(other.index().name) == name_key(real_name):
+            raise InvalidInputError(f"A project called {quote(real_name)} exists. Rename it, then untrash this one.")
         target = context.catalog.free_folder(real_name, wished_slug=folder.slug.partition("-")[2])
         with context.locks.hold(target.slug):
             _move(context, folder.path, target.path, f"{TRASH}/{folder.slug}", target.slug)

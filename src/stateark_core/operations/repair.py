@@ -108,26 +108,18 @@ class Repair:
             self._keep_a_copy(f"{label}/{name}")
             if os.path.isdir(f"{self._folder.path}/{label}/{name}"):
                 self._folder.set_aside(f"{label}/{name}", self._occasion)
-        exact = next(
-            (each for each in self._guesses(reading) if records.fingerprint(each) == each.fingerprint), None
-        )
+        exact = next((each for each in self._guesses(reading) if records.fingerprint(each) == each.fingerprint), None)
         with Staging(self._folder) as staging:
             self._writer.revise(staging, exact or self._best_effort(reading))
         self._writer.reindex()
-        how = (
-            "were restored exactly"
-            if exact
-            else "were rebuilt from what could be read, so check this version"
-        )
+        how = "were restored exactly" if exact else "were rebuilt from what could be read, so check this version"
         return f"They {how}. The earlier ones are in {SET_ASIDE}/{self._occasion}/."
 
     def _relatives(self, label: str) -> tuple[Savepoint | None, list[Savepoint]]:
         versions = self._writer.index.versions
         parents = [self._folder.read(parent).savepoint for parent in versions[label].parent_versions[:1]]
         children = [
-            self._folder.read(child).savepoint
-            for child, info in versions.items()
-            if label in info.parent_versions
+            self._folder.read(child).savepoint for child, info in versions.items() if label in info.parent_versions
         ]
         return next(iter(parents), None), children
 
@@ -136,14 +128,10 @@ class Repair:
         damaged = reading.savepoint
         parent, children = self._relatives(damaged.version)
         sources = [damaged, *filter(None, [parent]), *children[:3]]
-        on_disk = tuple(
-            files_in_folder(self._folder, damaged.version, [e for s in sources[::-1] for e in s.files])
-        )
+        on_disk = tuple(files_in_folder(self._folder, damaged.version, [e for s in sources[::-1] for e in s.files]))
         names = {entry.name for entry in on_disk}
         manifests = [source.files for source in sources]
-        manifests += [
-            on_disk + tuple(e for e in source.pending_files if e.name not in names) for source in sources
-        ]
+        manifests += [on_disk + tuple(e for e in source.pending_files if e.name not in names) for source in sources]
         for source, files in itertools.product(sources, manifests):
             yield evolve(damaged, state=source.state, files=files)
 
@@ -157,9 +145,7 @@ class Repair:
             savepoint = evolve(savepoint, state=parent.state)
         if MANIFEST in reading.faults:
             inherited = parent.files if parent else ()
-            files = {
-                entry.name: entry for entry in [*inherited, *files_in_folder(self._folder, label, inherited)]
-            }
+            files = {entry.name: entry for entry in [*inherited, *files_in_folder(self._folder, label, inherited)]}
             savepoint = evolve(savepoint, files=tuple(files.values()))
         if META in reading.faults:
             named_by_child = (c.parents[0] for c in children if c.previous_version == label and c.parents)
@@ -200,16 +186,10 @@ class Repair:
         savepoint = parse_records(Path(label), contents).unaltered()
         if savepoint.id in writer.index.labels_by_id:
             return ""
-        names = [
-            *RECORDS,
-            *(artifact_path(e.name) for e in savepoint.files),
-            *walk_files(f"{path}/{KEPT}", f"{KEPT}/"),
-        ]
+        names = [*RECORDS, *(artifact_path(e.name) for e in savepoint.files), *walk_files(f"{path}/{KEPT}", f"{KEPT}/")]
         files = {name: Blob(*measured) for name in names if (measured := disk.measure(f"{path}/{name}"))}
         paths = {blob: f"{path}/{name}" for name, blob in files.items()}
         parents = parent_labels(savepoint, writer.index.versions, writer.index.labels_by_id)
-        bundle = Bundle(
-            label, savepoint.id, tuple(writer.index.versions[parent].id for parent in parents), files
-        )
+        bundle = Bundle(label, savepoint.id, tuple(writer.index.versions[parent].id for parent in parents), files)
         adopted = adopt(writer, bundle, lambda blob: disk.open(paths[blob]))
         return " ".join([f"Its savepoint was taken in as {adopted.version}.", *reconcile(writer)])

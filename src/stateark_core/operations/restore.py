@@ -20,10 +20,7 @@ def restore(context: Context, name: str, version: str, branch: str) -> SaveResul
         label, restored = old.savepoint.version, set(map(item_key, _items(old.snapshot)))
         gone = [item for item in _items(head.snapshot) if item_key(item) not in restored]
         draft = Draft(
-            plan=Plan(
-                snapshot=old.snapshot,
-                retired=[Retired(i.field, i.text, f"{label} was restored") for i in gone],
-            ),
+            plan=Plan(snapshot=old.snapshot, retired=[Retired(i.field, i.text, f"{label} was restored") for i in gone]),
             parents=[head],
             labels=Labels(title=f"Restore {label}"),
             branch=branch,

@@ -34,19 +34,13 @@ def resume(
         raise InvalidInputError(f"max_bytes must be {MIN_REPLY_BYTES} or more.")
     index, notes = Journal(folder).pending()
     heal_index(context, folder, index)
-    head = (
-        branch_head(folder, index, index.require_branch(branch))
-        if branch
-        else open_version(folder, index, version)
-    )
+    head = branch_head(folder, index, index.require_branch(branch)) if branch else open_version(folder, index, version)
     savepoint = head.savepoint
     is_head = not set(index.heads.values()).isdisjoint(head.likely)
     notes = [*_notes_that_went_to_main(folder, index, savepoint), *notes] if is_head else []
     warnings = (*head.notices, *project_notices(folder, index), *savepoint.open_warnings)
     header = heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)
-    sections = resume_sections(
-        savepoint, warnings, notes, waiting_in_inbox(context, savepoint), taken_in=not is_head
-    )
+    sections = resume_sections(savepoint, warnings, notes, waiting_in_inbox(context, savepoint), taken_in=not is_head)
     # Other arguments would cut other pages.
     same_again = "" if max_bytes == context.settings.reply_max_bytes else f", max_bytes={max_bytes}"
     same_again += " of the same branch" if branch else "" if version == LATEST else " of the same version"
@@ -75,9 +69,7 @@ def _notes_that_went_to_main(folder: ProjectFolder, index: Index, savepoint: Sav
 
 
 def _orientation(index: Index, savepoint: Savepoint, is_head: bool, asked_as: str | None) -> str:
-    standing = (
-        f"Next savepoint: base_version={savepoint.version}" if is_head else f"The latest is {index.latest}."
-    )
+    standing = f"Next savepoint: base_version={savepoint.version}" if is_head else f"The latest is {index.latest}."
     lines = [f"{standing}\n{saved_line(savepoint)}"]
     if savepoint.branch != MAIN or not is_head:
         lines.append(f"Read its files with version={savepoint.version}.")
@@ -86,7 +78,5 @@ def _orientation(index: Index, savepoint: Savepoint, is_head: bool, asked_as: st
     if index.description:
         lines.append(clip(one_line(index.description), 300))
     if others := [name for name in index.unmerged_branches if name != savepoint.branch]:
-        lines.append(
-            f"Unmerged branches: {listing((f'{one_line(name)} ({index.heads[name]})' for name in others), 5)}"
-        )
+        lines.append(f"Unmerged branches: {listing((f'{one_line(name)} ({index.heads[name]})' for name in others), 5)}")
     return "\n".join(lines) + "\n"

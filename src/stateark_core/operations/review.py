@@ -36,9 +36,7 @@ def _purged_again(writer: Writer, candidate: Candidate) -> Iterable[Finding]:
     advice = "holds what the user purged. Leave it out, and tell them to run `stateark purge` again."
     for entry in candidate.changed_files:
         blocks = candidate.text_blocks(entry.name) if purged.texts else ()
-        if purged.has_file(entry.name, entry.sha256 or "") or any(
-            any(purged.texts_in(b.encode())) for _, b in blocks
-        ):
+        if purged.has_file(entry.name, entry.sha256 or "") or any(any(purged.texts_in(b.encode())) for _, b in blocks):
             yield Finding("secret_detected", f"{entry.name} {advice}", entry.name, lasting=True)
     texts = [*(getattr(candidate.state, name) for name in TEXT_FIELDS), *map(str, all_items(candidate.state))]
     if any(purged.texts_in("\n".join(texts).encode())):
@@ -51,18 +49,13 @@ def distinct(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     for finding in findings:
         about_a_file = finding.lasting and finding.artifact
         storable = Finding(
-            scrub(finding.code),
-            scrub(finding.message),
-            finding.artifact and scrub(finding.artifact),
-            finding.lasting,
+            scrub(finding.code), scrub(finding.message), finding.artifact and scrub(finding.artifact), finding.lasting
         )
         first.setdefault((finding.code, finding.artifact) if about_a_file else storable, storable)
     return tuple(first.values())
 
 
-def still_lasting(
-    sources: Sequence[Head], files: Mapping[str, FileEntry], sent: frozenset[str]
-) -> Iterable[Finding]:
+def still_lasting(sources: Sequence[Head], files: Mapping[str, FileEntry], sent: frozenset[str]) -> Iterable[Finding]:
     for source in sources:
         lasting = [finding for finding in source.savepoint.warnings if finding.lasting]
         held = source.snapshot.files if lasting else {}

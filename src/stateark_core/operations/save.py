@@ -60,14 +60,7 @@ def _save(writer: Writer, request: SaveRequest) -> Outcome:
     problems = list(request.problems)
     branch, base_label = _destination(writer, request, problems)
     starts_branch = branch != MAIN and branch not in index.heads
-    if not (
-        request.has_content
-        or writer.notes
-        or starts_branch
-        or labels.title
-        or labels.description
-        or labels.major
-    ):
+    if not (request.has_content or writer.notes or starts_branch or labels.title or labels.description or labels.major):
         raise _nothing_to_save()
 
     head = branch_head(writer.folder, index, branch) if index.versions else None
@@ -89,20 +82,12 @@ def _save(writer: Writer, request: SaveRequest) -> Outcome:
             *map(_input_problem, problems),
             *(_overwritten_attachments(base, changes) if base else _perhaps_not_new(writer, request.base)),
         ],
-        [
-            {"field": problem.field, "value": problem.value}
-            for problem in problems
-            if problem.value is not None
-        ],
+        [{"field": problem.field, "value": problem.value} for problem in problems if problem.value is not None],
     )
     if head and base and base is not head and not starts_branch:
-        outcome = ParallelSave(writer, base=base, head=head, branch=branch, labels=labels).save(
-            changes, remarks
-        )
+        outcome = ParallelSave(writer, base=base, head=head, branch=branch, labels=labels).save(changes, remarks)
     else:
-        plan = make_plan(
-            writer, before, changes, likely=base.likely if base else [], keep_notes=branch != MAIN
-        )
+        plan = make_plan(writer, before, changes, likely=base.likely if base else [], keep_notes=branch != MAIN)
         draft = Draft(
             plan=plan.with_remarks(remarks, plan.failures),
             parents=[base] if base else [],
@@ -114,9 +99,7 @@ def _save(writer: Writer, request: SaveRequest) -> Outcome:
     return evolve(outcome, skipped=intake.skipped)
 
 
-def _destination(
-    writer: Writer, request: SaveRequest, problems: list[InputProblem]
-) -> tuple[str, str | None]:
+def _destination(writer: Writer, request: SaveRequest, problems: list[InputProblem]) -> tuple[str, str | None]:
     """The branch and the base. A wrong one costs a warning, not the savepoint."""
     index, base, branch = writer.index, None, None
     try:
@@ -125,9 +108,7 @@ def _destination(
             if base is None:
                 raise InvalidInputError(f"There is no {label}.")
     except InvalidInputError as error:
-        problems.append(
-            InputProblem("base_version", f"base_version was ignored. {error} This builds on the newest.")
-        )
+        problems.append(InputProblem("base_version", f"base_version was ignored. {error} This builds on the newest."))
     try:
         branch = parse_branch(request.branch)
         if branch not in (None, MAIN) and not index.versions:
@@ -154,9 +135,7 @@ def _perhaps_not_new(writer: Writer, base: str | None) -> Iterable[Finding]:
             f"repeat this call with that name and {same_base}.",
         )
     elif base:
-        yield Finding(
-            "input_problem", "base_version was ignored: no project had this name, so this started a new one."
-        )
+        yield Finding("input_problem", "base_version was ignored: no project had this name, so this started a new one.")
 
 
 def _overwritten_attachments(base: Head, changes: Changes) -> Iterable[Finding]:

@@ -55,9 +55,7 @@ def search(context: Context, folders: Sequence[ProjectFolder], text: str) -> lis
         raise InvalidInputError(f"A search needs a query of 1 to {_MAX_QUERY_CHARS} characters.")
     phrase = " ".join(fold(text).split())
     terms = search_terms(text) or [phrase]
-    subjects = [
-        term for term in terms if not (term in _INTENT_JA or (term.startswith(_INTENT) and len(term) < 10))
-    ]
+    subjects = [term for term in terms if not (term in _INTENT_JA or (term.startswith(_INTENT) and len(term) < 10))]
     is_question = len(phrase.split()) > 2 or phrase.endswith("?") or not phrase.isascii()
     query = _Query(phrase, subjects if subjects and is_question else terms)
 
@@ -65,9 +63,7 @@ def search(context: Context, folders: Sequence[ProjectFolder], text: str) -> lis
     best = max((each.matched for each in scored), default=0)
     scored = [each for each in scored if each.matched == best]
     scored.sort(key=lambda each: numbers(each.hit.last_version), reverse=True)
-    scored.sort(
-        key=lambda each: (_STATUS_ORDER.index(each.hit.status), each.hit.where == "file", not each.has_phrase)
-    )
+    scored.sort(key=lambda each: (_STATUS_ORDER.index(each.hit.status), each.hit.where == "file", not each.has_phrase))
     return [each.hit for each in scored]
 
 
@@ -83,24 +79,17 @@ class _ProjectSearch:
             return
         corpus = Corpus(self._folder, self._index)
         if corpus.changed and os.access(self._folder.path, os.W_OK):
-            with (
-                contextlib.suppress(BusyError, OSError),
-                self._context.locks.hold(self._folder.slug, wait=False),
-            ):
+            with contextlib.suppress(BusyError, OSError), self._context.locks.hold(self._folder.slug, wait=False):
                 if not unfinished_revisions(self._folder.index().other_names):
                     corpus.write()
         for note in self._notes:
             corpus.add(as_unconfirmed(note), self._index.latest, "journal")
         for field, text, reasons, first, last, origin, folded in corpus.statements.values():
             if (matched := self._query.matches(folded)) and is_label(first) and is_label(last):
-                status = self._statuses.get((field, text_key(text))) or (
-                    "retired" if origin == "retired" else "past"
-                )
+                status = self._statuses.get((field, text_key(text))) or ("retired" if origin == "retired" else "past")
                 snippet = _snippet(" — ".join(map(str, [text, *reasons])), self._query)
                 where = "journal" if origin == "journal" else field
-                yield _Scored(
-                    matched, self._query.phrase in folded, self._hit(status, where, snippet, first, last)
-                )
+                yield _Scored(matched, self._query.phrase in folded, self._hit(status, where, snippet, first, last))
         yield from self._file_hits(list(corpus.files.values()))
 
     @functools.cached_property
@@ -140,9 +129,7 @@ class _ProjectSearch:
             if not (is_contained(name) and is_label(first) and is_label(last)):
                 continue
             if sha256 not in scans:
-                scans[sha256] = (
-                    self._scan(FileEntry(name, size_bytes=size, sha256=sha256), last) if sha256 else None
-                )
+                scans[sha256] = self._scan(FileEntry(name, size_bytes=size, sha256=sha256), last) if sha256 else None
             scan, folded_name = scans[sha256], fold(name)
             matched = sum(
                 term in folded_name or (scan is not None and term in scan.terms) for term in self._query.terms
@@ -160,9 +147,7 @@ class _ProjectSearch:
         yield from found.values()
 
     def _scan(self, entry: FileEntry, label: str) -> "_Scan | None":
-        data = self._folder.disk.read_unless_binary(
-            f"{self._folder.version_path(label)}/{artifact_path(entry.name)}"
-        )
+        data = self._folder.disk.read_unless_binary(f"{self._folder.version_path(label)}/{artifact_path(entry.name)}")
         looks_whole = data is not None and len(data) == entry.size_bytes
         if data == b"" or (looks_whole and not self._query.matches(fold(as_text(data or b"") or ""))):
             return None

@@ -27,9 +27,7 @@ from stateark_core.operations.writing import holding
 _CONFLICT_COPY = "A cloud drive made this copy when two machines wrote at once."
 
 
-def verify(
-    context: Context, folders: Sequence[ProjectFolder], *, repair: bool, progress: Progress
-) -> Verification:
+def verify(context: Context, folders: Sequence[ProjectFolder], *, repair: bool, progress: Progress) -> Verification:
     indexes = [(folder, index) for folder in folders if (index := folder.index()).versions]
     total = sum(len(index.versions) for _, index in indexes)
     tally = _Tally(total, progress)
@@ -42,9 +40,7 @@ def verify(
     return Verification(projects=len(indexes), versions=total, files=tally.files, problems=tuple(problems))
 
 
-def _look_again(
-    context: Context, folder: ProjectFolder, seen: Sequence[Fault], repair: bool
-) -> list[Problem]:
+def _look_again(context: Context, folder: ProjectFolder, seen: Sequence[Fault], repair: bool) -> list[Problem]:
     def inspect() -> list[Fault]:
         return list(_Inspection(context, folder, _Tally(0, lambda *_: None)).faults())
 
@@ -67,9 +63,7 @@ def _look_again(
 
 def _problem(folder: ProjectFolder, fault: Fault, outcome: str = "") -> Problem:
     return Problem(
-        code=fault.code,
-        place=f"projects/{folder.slug}/{fault.place}",
-        message=f"{fault.message} {outcome}".strip(),
+        code=fault.code, place=f"projects/{folder.slug}/{fault.place}", message=f"{fault.message} {outcome}".strip()
     )
 
 
@@ -134,11 +128,7 @@ class _Inspection:
         key = (status.st_dev, status.st_ino)
         if key not in self._measured or not status.st_ino:
             self._measured[key] = self._folder.disk.measure(path)
-        return (
-            None
-            if self._measured[key] == (entry.sha256, entry.size_bytes)
-            else "It does not match its SHA-256."
-        )
+        return None if self._measured[key] == (entry.sha256, entry.size_bytes) else "It does not match its SHA-256."
 
     def _project_faults(self, index: Index) -> Iterator[Fault]:
         folder = self._folder
@@ -153,9 +143,7 @@ class _Inspection:
         try:
             folder.purged()
         except DamagedError:
-            yield Fault(
-                "unreadable_file", PURGED_FILE, "It cannot be read, so purged content could be pulled back."
-            )
+            yield Fault("unreadable_file", PURGED_FILE, "It cannot be read, so purged content could be pulled back.")
         for label in index.missing:
             yield Fault("missing_version", label, "Its folder is gone.")
         if not _agrees(StoredIndex.decode(folder.disk.read(f"{folder.path}/{INDEX_FILE}")), index):
@@ -165,9 +153,7 @@ class _Inspection:
 def _agrees(stored: StoredIndex, index: Index) -> bool:
     # Rows from the TypeScript StateArk have no id, and say less.
     rows = [info for info in stored.versions if info.id and info.version in index.versions]
-    same_rows = all(
-        info == index.versions[info.version] or not index.versions[info.version].id for info in rows
-    )
+    same_rows = all(info == index.versions[info.version] or not index.versions[info.version].id for info in rows)
     return not index.stale and same_rows and stored.latest_version == index.latest
 
 
@@ -177,9 +163,7 @@ def _links_problem(context: Context, repair: bool) -> Iterator[Problem]:
     except DamagedError:
         message = "It cannot be read."
         if repair:
-            context.disk.move(
-                f"{context.root}/links.json", f"{context.root}/links.{time_for_a_name()}.broken"
-            )
+            context.disk.move(f"{context.root}/links.json", f"{context.root}/links.{time_for_a_name()}.broken")
             message += " It was set aside; link your folders again."
         yield Problem(code="unreadable_file", place="links.json", message=message, repaired=repair)
 

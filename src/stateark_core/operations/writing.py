@@ -98,9 +98,7 @@ class Writer:
     def revise(self, staging: Staging, savepoint: Savepoint, removals: Collection[str] = ()) -> Savepoint:
         """Give an existing version new content: the staged files and these records, all or nothing."""
         status = self.sync_status(savepoint.sync_to_cloud)
-        revised = records.sealed(
-            evolve(savepoint, revised_at=timestamp(), cloud_sync=status, cloud_sync_error=None)
-        )
+        revised = records.sealed(evolve(savepoint, revised_at=timestamp(), cloud_sync=status, cloud_sync_error=None))
         for name, data in self.records_of(revised).items():
             staging.write(name, data)
         commit_revision(self.folder, revised.version, staging, removals)
@@ -120,9 +118,7 @@ class Writer:
         self.folder.write_index(self.index)
 
 
-def writing(
-    context: Context, name: str, *, create: bool = False
-) -> contextlib.AbstractContextManager[Writer]:
+def writing(context: Context, name: str, *, create: bool = False) -> contextlib.AbstractContextManager[Writer]:
     """Lock the project with this exact name. Afterwards, tell the plugins what was published."""
     return _writing(context, name, lambda locks: _lock(context, name, locks, create=create))
 
@@ -146,17 +142,13 @@ def founding(context: Context, name: str, wished_slug: str) -> contextlib.Abstra
         locks.enter_context(context.locks.hold(CREATION_LOCK))
         if (rival := context.catalog.exact(name)) and name_key(rival.name() or "") == name_key(name):
             raise BusyError("A project of that name was created just now. Try again.")
-        return _new_folder(
-            context, name, locks, wished_slug if next(slugs_for(wished_slug)) == wished_slug else ""
-        )
+        return _new_folder(context, name, locks, wished_slug if next(slugs_for(wished_slug)) == wished_slug else "")
 
     return _writing(context, name, lock)
 
 
 @contextlib.contextmanager
-def _writing(
-    context: Context, name: str, lock: Callable[[contextlib.ExitStack], ProjectFolder]
-) -> Iterator[Writer]:
+def _writing(context: Context, name: str, lock: Callable[[contextlib.ExitStack], ProjectFolder]) -> Iterator[Writer]:
     with contextlib.ExitStack() as locks:
         folder = lock(locks)
         context.furnish()
@@ -188,9 +180,7 @@ def _lock(context: Context, name: str, locks: contextlib.ExitStack, *, create: b
             return folder
 
 
-def _new_folder(
-    context: Context, name: str, locks: contextlib.ExitStack, wished_slug: str = ""
-) -> ProjectFolder:
+def _new_folder(context: Context, name: str, locks: contextlib.ExitStack, wished_slug: str = "") -> ProjectFolder:
     """Call with the creation lock held. The folder goes again if no version lands in it."""
     folder = context.catalog.free_folder(name, wished_slug=wished_slug)
     locks.enter_context(context.locks.hold(folder.slug))

@@ -29,13 +29,10 @@ def _state(diff: Diff) -> Iterator[str]:
         for text in change.removed:
             keys = ((field, text_key(text)), (field, text_key(text.partition(" — ")[0])))
             retired = unshown.pop(keys[0], None) or unshown.pop(keys[1], None)
-            lines.append(
-                f"- {text}" + (f" (retired: {retired.reason or 'no reason given'})" if retired else "")
-            )
+            lines.append(f"- {text}" + (f" (retired: {retired.reason or 'no reason given'})" if retired else ""))
         yield from _section(title, lines + [f"+ {text}" for text in change.added])
     others = [
-        f"- {item.item} ({item_label(item.field)}; {item.reason or 'no reason given'})"
-        for item in unshown.values()
+        f"- {item.item} ({item_label(item.field)}; {item.reason or 'no reason given'})" for item in unshown.values()
     ]
     yield from _section("Also retired", others)
 

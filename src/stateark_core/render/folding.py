@@ -58,9 +58,7 @@ def fold(
 
     header = _shortened(header, budget // 3)
     footer_room = min(190 + 45 * len(sections), budget // 3)
-    shares = _shares(
-        sizes, [section.weight for section in sections], budget - byte_length(header) - footer_room
-    )
+    shares = _shares(sizes, [section.weight for section in sections], budget - byte_length(header) - footer_room)
     shown, rest, spare = [], [], 0
     for section, body, size, share in zip(sections, bodies, sizes, shares, strict=True):
         part = body
@@ -70,9 +68,7 @@ def fold(
             rest.append(left_out)
         shown.append(part)
         spare += share - byte_length(part)
-    return Folded(
-        header + "".join(shown) + _footer(rest, where_is_rest(rest), footer_room), rest, whole_bytes
-    )
+    return Folded(header + "".join(shown) + _footer(rest, where_is_rest(rest), footer_room), rest, whole_bytes)
 
 
 def _shortened(header: str, room: int) -> str:
@@ -120,6 +116,4 @@ def _footer(rest: Sequence[Section], where: str, room: int) -> str:
         for section in rest
     )
     footer = f"\nLeft out to fit, oldest first: {parts}. {where}\n"
-    return (
-        footer if byte_length(footer) <= room else f"\nParts of {len(rest)} sections are left out. {where}\n"
-    )
+    return footer if byte_length(footer) <= room else f"\nParts of {len(rest)} sections are left out. {where}\n"

@@ -13,9 +13,7 @@ _PREFACE = (
 )
 
 
-def handoff_text(
-    header: str, sections: Sequence[Section], files: Iterable[tuple[FileEntry, str | None]]
-) -> str:
+def handoff_text(header: str, sections: Sequence[Section], files: Iterable[tuple[FileEntry, str | None]]) -> str:
     parts = [header, "\n", _PREFACE, *(str(section) for section in sections if section.items or section.text)]
     for entry, text in files:
         parts.append(f"\n### {entry.name}\n\n")

@@ -61,7 +61,5 @@ def _lane_drawing(lanes: Sequence[str | None], own: int, turns: dict[int, str], 
     for place in range(width):
         passing, crossed = place < len(lanes) and lanes[place] is not None, left < place < right
         straight = ("┼" if crossed else "│") if passing else ("─" if crossed else " ")
-        cells.append(
-            ("●" if place == own else turns.get(place, straight)) + ("─" if left <= place < right else " ")
-        )
+        cells.append(("●" if place == own else turns.get(place, straight)) + ("─" if left <= place < right else " "))
     return "".join(cells).rstrip().ljust(width * 2 - 1)

@@ -22,17 +22,13 @@ def _project_line(project: ProjectSummary) -> str:
         facts.append(count(project.pending_journal, "new note"))
     if project.unmerged_branches:
         facts.append(f"unmerged: {listing(map(one_line, project.unmerged_branches), 3)}")
-    return bullet(
-        f"{one_line(project.name)} ({', '.join(facts)})" + (project.headline and f": {project.headline}")
-    )
+    return bullet(f"{one_line(project.name)} ({', '.join(facts)})" + (project.headline and f": {project.headline}"))
 
 
 def journal_text(project: str, entries: Sequence[JournalEntry]) -> str:
     if not entries:
         return f"{one_line(project)} has no notes since its last savepoint.\n"
-    heading = (
-        f"{one_line(project)} has {count(len(entries), 'note')} since its last savepoint, oldest first:\n"
-    )
+    heading = f"{one_line(project)} has {count(len(entries), 'note')} since its last savepoint, oldest first:\n"
     return heading + "".join(bullet(f"{short_time(entry.at)} {note_line(entry)}") for entry in entries)
 
 

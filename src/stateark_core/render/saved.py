@@ -44,9 +44,7 @@ def saved_text(
         )
     if savepoint.cloud_sync != "disabled":
         reason = (
-            f" ({without_paths(savepoint.cloud_sync_error)}). It is safe locally"
-            if savepoint.cloud_sync_error
-            else ""
+            f" ({without_paths(savepoint.cloud_sync_error)}). It is safe locally" if savepoint.cloud_sync_error else ""
         )
         lines.append(f"Mirror: {savepoint.cloud_sync}{reason}.")
     warnings = [finding for finding in result.warnings if finding.code != "artifact_carried_forward"]
@@ -56,12 +54,7 @@ def saved_text(
         lines.append("Still open: " + ", ".join(f"{code} ({number})" for code, number in codes.items()))
     shown_before, doubts_before = set(old), {*before.unconfirmed, *known_doubts}
     sections = [
-        Section(
-            "Warnings",
-            [warning_line(f) for f in warnings if f not in shown_before],
-            weight=LEADING,
-            ranked=True,
-        ),
+        Section("Warnings", [warning_line(f) for f in warnings if f not in shown_before], weight=LEADING, ranked=True),
         Section("Lines in conflict", list(_clashing_lines(result.conflicts)), noun="conflicts"),
         Section("Came in from the other side", result.merged_in, noun="incoming changes"),
         Section(
@@ -74,9 +67,7 @@ def saved_text(
             noun="unconfirmed items",
         ),
         Section("Renamed to be safe everywhere", list(map(file_line, result.renamed)), noun="renamed files"),
-        Section(
-            "Pending files (content not saved)", list(_pending(savepoint, in_inbox)), noun="pending files"
-        ),
+        Section("Pending files (content not saved)", list(_pending(savepoint, in_inbox)), noun="pending files"),
         Section("Skipped", result.skipped, weight=MINOR, noun="skipped files"),
     ]
     header = "".join(f"{line}\n" for line in lines if line)
@@ -87,9 +78,7 @@ def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
     stored = [entry for entry in savepoint.files if not entry.pending]
     carried = sum(entry.carried_forward_from is not None for entry in stored)
     names = {entry.name for entry in savepoint.files}
-    removed = sum(
-        entry.name not in names and entry.original_name not in names for entry in before.files.values()
-    )
+    removed = sum(entry.name not in names and entry.original_name not in names for entry in before.files.values())
     files = [(len(stored) - carried, "stored"), (carried, "carried forward"), (removed, "removed")]
     if any(number for number, _ in files):
         yield "files: " + ", ".join(f"{number:,} {what}" for number, what in files if number)

@@ -81,9 +81,7 @@ def state_sections(savepoint: Savepoint) -> dict[str, Section]:
         if isinstance(value := getattr(savepoint.state, field), str):
             sections[field] = Section(title, text=value.strip(), weight=weight)
         else:
-            sections[field] = Section(
-                title, list(map(item_line, list_items(savepoint.state, field))), weight=weight
-            )
+            sections[field] = Section(title, list(map(item_line, list_items(savepoint.state, field))), weight=weight)
     sections["unconfirmed"] = Section(
         "Unconfirmed (not current fact: add or retire each by id)",
         list(map(unconfirmed_line, savepoint.unconfirmed)),
@@ -121,16 +119,12 @@ def resume_sections(
         Section("Warnings", shown, weight=LEADING, ranked=True),
         *state.values(),
         Section("Journal since this savepoint", list(map(note_line, notes)), noun="journal entries"),
-        Section(
-            "Notes that it took in", list(map(note_line, savepoint.journal if taken_in else ())), noun="notes"
-        ),
+        Section("Notes that it took in", list(map(note_line, savepoint.journal if taken_in else ())), noun="notes"),
         *_file_sections(savepoint, in_inbox),
     ]
 
 
-def resume_pages(
-    header: str, sections: Sequence[Section], budget: int, same_again: str
-) -> tuple[list[str], int]:
+def resume_pages(header: str, sections: Sequence[Section], budget: int, same_again: str) -> tuple[list[str], int]:
     """The folded first page, the pages with all that it leaves out, and the size of the whole."""
     bodies: list[str] = []
 
@@ -160,9 +154,7 @@ def state_page(savepoint: Savepoint, budget: int) -> str:
     """state.md."""
     state = state_sections(savepoint)
     how_to_resume = state.pop("resume_instructions")
-    warnings = Section(
-        "Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING, ranked=True
-    )
+    warnings = Section("Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING, ranked=True)
     header = f"{heading(savepoint, savepoint.project_name)}\n{saved_line(savepoint)}\n"
     sections = [warnings, *state.values(), *_file_sections(savepoint, {}), how_to_resume]
     where = "state.json, meta.json and manifest.json have everything."

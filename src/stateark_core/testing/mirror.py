@@ -67,10 +67,7 @@ class MirrorContract:
             assert (_read(backend, f"written/{name}"), _read(backend, f"created/{name}")) == (data, data)
 
     def test_large_objects_come_back_exactly(self, backend: MirrorBackend) -> None:
-        for key, data in {
-            "a/binary": random.Random(0).randbytes(6 << 20),
-            "a/text": b"line\n" * 500_000,
-        }.items():
+        for key, data in {"a/binary": random.Random(0).randbytes(6 << 20), "a/text": b"line\n" * 500_000}.items():
             backend.write(key, io.BytesIO(data))
             is_same = _read(backend, key) == data
             assert is_same, key
@@ -147,11 +144,7 @@ class MirrorContract:
             latest = store.project("shop").get()
             assert set(latest.state.decisions) == {"Shared", "one", "other"}
             assert {entry.name for entry in latest.files} == {"one", "other"}
-            assert (latest.version, store.mirror.pull().versions, store.mirror.push().versions) == (
-                "v0.4",
-                (),
-                (),
-            )
+            assert (latest.version, store.mirror.pull().versions, store.mirror.push().versions) == ("v0.4", (), ())
 
 
 class _Offering:

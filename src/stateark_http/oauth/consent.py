@@ -45,9 +45,7 @@ class ConsentPage:
         resp.status = 403
         self._show(req, resp, application, applications.issue(application), may_write=may_write, refused=True)
 
-    def _show(
-        self, req: Request, resp: Response, application: Application, ticket: str, **form: bool
-    ) -> None:
+    def _show(self, req: Request, resp: Response, application: Application, ticket: str, **form: bool) -> None:
         redirect = urlsplit(str(application.params.redirect_uri))
         is_web = redirect.scheme in ("http", "https")
         # Browsers apply form-action to every redirect that follows the form, and those are the client's.

@@ -79,9 +79,7 @@ class OAuthEndpoints:
 
     def on_post_token(self, req: Request, resp: Response) -> None:
         body = small_body(req)
-        if all(
-            map(self._provider.is_our_resource, parse_qs(body.decode(errors="replace")).get("resource", []))
-        ):
+        if all(map(self._provider.is_our_resource, parse_qs(body.decode(errors="replace")).get("resource", []))):
             _handle(TokenHandler(self._provider, self._authenticator).handle, req, body, resp)
         else:
             resp.status, resp.media = 400, {"error": "invalid_target"}

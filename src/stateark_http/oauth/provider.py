@@ -32,26 +32,8 @@ _CONSENT_SECONDS, _CODE_SECONDS, _ACCESS_SECONDS, _REFRESH_SECONDS = 600, 120, 3
 # A client that retries, or refreshes twice at once, is refused but keeps its grant.
 _RETRY_SECONDS = 60
 _MOST_WAITING, _MOST_UNAPPROVED_CLIENTS, _MOST_SPENT = 500, 100, 20
-_REFUSED_SCHEMES = (
-    "about",
-    "blob",
-    "data",
-    "file",
-    "filesystem",
-    "ftp",
-    "javascript",
-    "vbscript",
-    "ws",
-    "wss",
-)
-_KEPT_OF_A_CLIENT = {
-    "client_id",
-    "client_name",
-    "grant_types",
-    "redirect_uris",
-    "scope",
-    "token_endpoint_auth_method",
-}
+_REFUSED_SCHEMES = ("about", "blob", "data", "file", "filesystem", "ftp", "javascript", "vbscript", "ws", "wss")
+_KEPT_OF_A_CLIENT = {"client_id", "client_name", "grant_types", "redirect_uris", "scope", "token_endpoint_auth_method"}
 
 
 @frozen
@@ -97,13 +79,9 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         client_info.scope = " ".join(dict.fromkeys([*SCOPES, *(client_info.scope or "").split()]))
         self._give_secret(client_info)
         with self._tokens.changing() as records:
-            records.clients[client_info.client_id] = client_info.model_dump(
-                mode="json", include=_KEPT_OF_A_CLIENT
-            )
+            records.clients[client_info.client_id] = client_info.model_dump(mode="json", include=_KEPT_OF_A_CLIENT)
             approved = {token.grant.client_id for token in records.tokens if token.grant}
-            for client_id in [each for each in records.clients if each not in approved][
-                :-_MOST_UNAPPROVED_CLIENTS
-            ]:
+            for client_id in [each for each in records.clients if each not in approved][:-_MOST_UNAPPROVED_CLIENTS]:
                 del records.clients[client_id]
 
     async def get_client(self, client_id: str) -> Client | None:
@@ -143,9 +121,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         return self._back_to_client(application.params, error="access_denied")
 
     def _back_to_client(self, params: AuthorizationParams, **answer: str) -> str:
-        return construct_redirect_uri(
-            str(params.redirect_uri), **answer, state=params.state, iss=self._site.url
-        )
+        return construct_redirect_uri(str(params.redirect_uri), **answer, state=params.state, iss=self._site.url)
 
     async def load_authorization_code(self, client: Client, authorization_code: str) -> _Code | None:
         """Even a failed exchange uses the code up."""
@@ -175,10 +151,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         grant = found[1]
         # A used token is returned too, so that the exchange can notice the replay.
         return RefreshToken(
-            token=refresh_token,
-            client_id=grant.client_id,
-            scopes=grant.scopes,
-            expires_at=grant.refresh_expires_at,
+            token=refresh_token, client_id=grant.client_id, scopes=grant.scopes, expires_at=grant.refresh_expires_at
         )
 
     async def exchange_refresh_token(
@@ -206,9 +179,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         sha256 = hashed(token.token)
         with self._tokens.changing() as records:
             refreshed, _ = _holder_of(records, sha256) or (None, None)
-            records.tokens = [
-                each for each in records.tokens if each is not refreshed and each.sha256 != sha256
-            ]
+            records.tokens = [each for each in records.tokens if each is not refreshed and each.sha256 != sha256]
 
 
 def _allows_writing(scopes: list[str]) -> bool:
@@ -241,6 +212,4 @@ def _renewed(token: Token, grant: Grant, scopes: list[str]) -> OAuthToken:
     now = int(time.time())
     grant.expires_at, grant.refresh_expires_at = now + _ACCESS_SECONDS, now + _REFRESH_SECONDS
     grant.narrowed = not _allows_writing(scopes)
-    return OAuthToken(
-        access_token=access, refresh_token=refresh, expires_in=_ACCESS_SECONDS, scope=" ".join(scopes)
-    )
+    return OAuthToken(access_token=access, refresh_token=refresh, expires_in=_ACCESS_SECONDS, scope=" ".join(scopes))

@@ -60,12 +60,7 @@ class Pages:
         )
         markup = StateMarkup()
         self._templates.filters.update(
-            prose=markup.prose,
-            line=markup.line,
-            size=size,
-            counted=_counted,
-            moment=_moment,
-            field=_field_title,
+            prose=markup.prose, line=markup.line, size=size, counted=_counted, moment=_moment, field=_field_title
         )
 
     def links(self, req: Request) -> Links:

@@ -51,9 +51,7 @@ class UploadPage:
             with received_form(req, self._store.settings.max_upload_bytes) as form:
                 fields = form.fields
                 if not self._csrf.redeem(fields.get("csrf", "")):
-                    raise InvalidInputError(
-                        "The form had expired or was already sent. Choose the file again."
-                    )
+                    raise InvalidInputError("The form had expired or was already sent. Choose the file again.")
                 # One by one, so that a failure still reports the files that came before it.
                 for result in self._attach(form):
                     stored.append(result)
@@ -84,9 +82,7 @@ class UploadPage:
         problem: str | None = None,
     ) -> None:
         choices = [self._choice(summary) for summary in self._store.projects()]
-        pending = [
-            (each.summary, head, e) for each in choices for head in each.heads for e in head.pending_files
-        ]
+        pending = [(each.summary, head, e) for each in choices for head in each.heads for e in head.pending_files]
         values = {name: fields.get(name, "") for name in _FIELDS}
         wanted = values["project"] or (pending[0][0].slug if pending else None)
         matching = (each for each in choices if wanted in (each.summary.slug, each.summary.name))

@@ -55,9 +55,7 @@ class Viewer:
         hits = self._store.search(query, within)
         page = _page(req, len(hits))
         shown = [hits[row] for row in page.rows]
-        self._pages.render(
-            req, resp, "search.html", query=query, within=within, hits=shown, total=len(hits), page=page
-        )
+        self._pages.render(req, resp, "search.html", query=query, within=within, hits=shown, total=len(hits), page=page)
 
     def on_get_project(self, req: Request, resp: Response, slug: str) -> None:
         project = self._store.project(slug)

@@ -70,9 +70,7 @@ def plan_removal(entry: Entry, path: Path) -> Change | None:
     # If nothing else has changed since setup, the file goes back to the very byte, or away if setup made it.
     with contextlib.suppress(ConfigError):
         if entry.add(start, value).encode() == old:
-            return Change(
-                entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None
-            )
+            return Change(entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None)
     while keys := entry.find(document):
         document = _pruned(document.delete(keys), keys[:-1], start)
     return Change(entry, path, old, document.encode(), value, None)

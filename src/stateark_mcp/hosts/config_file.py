@@ -27,9 +27,7 @@ def read(path: Path) -> bytes | None:
 
 def backups(path: Path) -> Iterator[Document]:
     """The readable backups of a config, newest first."""
-    for backup in sorted(
-        path.parent.glob(_BACKUP.format(name=glob.escape(path.name), time="*")), reverse=True
-    ):
+    for backup in sorted(path.parent.glob(_BACKUP.format(name=glob.escape(path.name), time="*")), reverse=True):
         with contextlib.suppress(ConfigError):
             yield Document.decode(path, read(backup) or b"")
 

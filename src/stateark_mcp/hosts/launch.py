@@ -62,6 +62,5 @@ def is_throw_away(program: str) -> bool:
     """Whether it lies where a cleaner or a package manager may delete it unasked."""
     folder = Path(os.path.realpath(os.path.dirname(program)))
     return any(part.lower() in _THROW_AWAY_FOLDERS for part in folder.parts) or any(
-        folder.is_relative_to(os.path.realpath(scratch))
-        for scratch in (tempfile.gettempdir(), "/tmp", "/var/tmp")
+        folder.is_relative_to(os.path.realpath(scratch)) for scratch in (tempfile.gettempdir(), "/tmp", "/var/tmp")
     )

@@ -106,11 +106,7 @@ class Installer:
             echo(f"{host}: the {label} is already registered in {change.path}")
             return
         verb, done = (
-            ("remove", "removed")
-            if not change.becomes
-            else ("update", "updated")
-            if change.was
-            else ("add", "added")
+            ("remove", "removed") if not change.becomes else ("update", "updated") if change.was else ("add", "added")
         )
         if self.dry_run:
             echo(f"{host}: would {verb} the {label} in {change.path}")

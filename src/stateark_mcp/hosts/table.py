@@ -68,9 +68,7 @@ HOSTS = (
         lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
         defaults={"type": "stdio"},
         strict_json=True,
-        hook_settings=lambda machine: (
-            machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude") / "settings.json"
-        ),
+        hook_settings=lambda machine: machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude") / "settings.json",
         next_step="Start a new session.",
     ),
     Host(

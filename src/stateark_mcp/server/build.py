@@ -36,9 +36,7 @@ class ToolHandlers:
     async def call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         tool = self._toolbox.tools.get(params.name)
         if tool is None:
-            raise MCPError(
-                types.INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(self._toolbox.tools)}."
-            )
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(self._toolbox.tools)}.")
         self.in_flight += 1
         try:
             reply, structured = await anyio.to_thread.run_sync(

@@ -65,9 +65,7 @@ class PromptHandlers:
     async def get_prompt(self, _context: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         prompt = self._prompts.get(params.name.lower())
         if prompt is None:
-            raise MCPError(
-                types.INVALID_PARAMS, f"Unknown prompt. The prompts are {', '.join(self._prompts)}."
-            )
+            raise MCPError(types.INVALID_PARAMS, f"Unknown prompt. The prompts are {', '.join(self._prompts)}.")
         sent = params.arguments or {}
         given = {name: value for name in prompt.arguments if (value := sent.get(name, "").strip())}
         lines = [prompt.request]
@@ -85,7 +83,6 @@ def _described(prompt: _Prompt) -> types.Prompt:
         title=prompt.name.capitalize(),
         description=prompt.description,
         arguments=[
-            types.PromptArgument(name=name, description=text, required=False)
-            for name, text in prompt.arguments.items()
+            types.PromptArgument(name=name, description=text, required=False) for name, text in prompt.arguments.items()
         ],
     )

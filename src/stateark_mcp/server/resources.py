@@ -16,9 +16,7 @@ T = TypeVar("T")
 Contents = types.TextResourceContents | types.BlobResourceContents
 
 _BASE = "stateark://projects"
-_ADDRESS = (
-    rf"{_BASE}/(?P<project>[^/?]+)/(?P<part>state|files(?:/(?P<name>[^?]+))?)(?:\?version=(?P<version>.*))?"
-)
+_ADDRESS = rf"{_BASE}/(?P<project>[^/?]+)/(?P<part>state|files(?:/(?P<name>[^?]+))?)(?:\?version=(?P<version>.*))?"
 _MARKDOWN = "text/markdown"
 _PROJECTS_A_PAGE = 100
 # A resource cannot be paged, and a host holds all of it in memory.
@@ -50,9 +48,7 @@ class ResourceHandlers:
     ) -> types.ListResourcesResult:
         return await self._answer(lambda: self._page((params and params.cursor) or ""))
 
-    async def read_resource(
-        self, _context: Any, params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
+    async def read_resource(self, _context: Any, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         return types.ReadResourceResult(contents=[await self._answer(lambda: self._read(params.uri))])
 
     async def _answer(self, work: Callable[[], T]) -> T:
@@ -123,9 +119,7 @@ def _file(uri: str, project: Project, name: str, version: str) -> Contents:
     if (text := content.text) is not None:
         return types.TextResourceContents(uri=uri, mime_type=entry.mime_type or "text/plain", text=text)
     return types.BlobResourceContents(
-        uri=uri,
-        mime_type=entry.mime_type or "application/octet-stream",
-        blob=base64.b64encode(content.data).decode(),
+        uri=uri, mime_type=entry.mime_type or "application/octet-stream", blob=base64.b64encode(content.data).decode()
     )
 
 

@@ -26,9 +26,7 @@ class Retirement:
 @frozen
 class FileResolution:
     name: str = _required()
-    take: Literal["ours", "theirs"] | None = _argument(
-        "ours: the branch merged into. theirs: the named branch."
-    )
+    take: Literal["ours", "theirs"] | None = _argument("ours: the branch merged into. theirs: the named branch.")
     content: str | None = _argument("The whole new text, in place of take.")
 
 

@@ -52,9 +52,7 @@ def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[Unclear
     try:
         return decoder.object(call, dict(arguments), ""), decoder.problems
     except _MisfitError as error:
-        raise InvalidInputError(
-            " ".join([f"The call {error}.", *(p.message for p in decoder.problems)])
-        ) from None
+        raise InvalidInputError(" ".join([f"The call {error}.", *(p.message for p in decoder.problems)])) from None
 
 
 class _Decoder:
@@ -65,9 +63,7 @@ class _Decoder:
         known = arguments_of(owner, lists_only)
         values, given = {}, dict(given)
         for slip, field in put_right(owner, given):
-            self.problems.append(
-                Unclear(f"{path}{slip}", f"{path}{slip} was taken to mean {field}.", is_harmless=True)
-            )
+            self.problems.append(Unclear(f"{path}{slip}", f"{path}{slip} was taken to mean {field}.", is_harmless=True))
         for argument in known.values():
             if argument.inline:
                 inner = {key: value for key, value in given.items() if key not in known}
@@ -107,9 +103,7 @@ class _Decoder:
             return int(word.removesuffix(".0").replace("--", ""))
         if option := next((option for option in choices(shape) if word in (option, f"{option}s")), None):
             return option
-        expected = {bool: "true or false", int: "a whole number"}.get(
-            shape
-        ) or f"one of {', '.join(choices(shape))}"
+        expected = {bool: "true or false", int: "a whole number"}.get(shape) or f"one of {', '.join(choices(shape))}"
         raise _MisfitError(f"must be {expected}")
 
     def _object_from(self, shape: type[T], value: Any, path: str, lists_only: bool) -> T:
@@ -126,22 +120,16 @@ class _Decoder:
             try:
                 decoded += [] if each is None else [self._value(item, each, f"{path}[{number}]")]
             except _MisfitError as error:
-                self.problems.append(
-                    Unclear(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each)
-                )
+                self.problems.append(Unclear(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each))
         # Edits apply all or none, and a list with nothing clear in it must not empty the saved one.
         has_unused = any(problem.value is not None for problem in self.problems[problems_before:])
         if has_unused and (item is Edit or not decoded):
-            causes = " ".join(
-                problem.message for problem in self.problems[problems_before : problems_before + 3]
-            )
+            causes = " ".join(problem.message for problem in self.problems[problems_before : problems_before + 3])
             del self.problems[problems_before:]
             raise _MisfitError(f"is not clear ({causes.rstrip('.')})")
         return decoded
 
-    def _unknown(
-        self, owner: type[Any], known: Mapping[str, Argument], path: str, key: str, value: Any
-    ) -> None:
+    def _unknown(self, owner: type[Any], known: Mapping[str, Argument], path: str, key: str, value: Any) -> None:
         if value is None:
             return
         names = {name: f"{path}{name}" for name in known}

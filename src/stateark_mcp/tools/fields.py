@@ -16,9 +16,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if not attrs.has(type(value)):
         return value
-    return {
-        field.name: plain(getattr(value, field.name)) for field in attrs.fields(type(value)) if field.repr
-    }
+    return {field.name: plain(getattr(value, field.name)) for field in attrs.fields(type(value)) if field.repr}
 
 
 def warnings(findings: Iterable[Finding]) -> list[Fields]:
@@ -72,7 +70,4 @@ def resumed(project: str, result: Resume) -> Fields:
 def compared(diff: Diff) -> Fields:
     heading = ("project", "from_version", "to_version", "from_created_at", "to_created_at", "attention")
     changes = {**diff.texts, **diff.lists, "artifacts": diff.files}
-    return {
-        name: plain(value)
-        for name, value in ({name: getattr(diff, name) for name in heading} | changes).items()
-    }
+    return {name: plain(value) for name, value in ({name: getattr(diff, name) for name in heading} | changes).items()}

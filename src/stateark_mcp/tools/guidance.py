@@ -51,6 +51,4 @@ SEARCH = (
     'Answers questions such as "why did we drop X?".'
 )
 MERGE = "Merge a branch, such as the one named in a merge_conflict warning. Ask the user if the right side is unclear."
-RESTORE = (
-    "Make an old version the latest again, as a new version. Only when the user asks. Nothing is deleted."
-)
+RESTORE = "Make an old version the latest again, as a new version. Only when the user asks. Nothing is deleted."

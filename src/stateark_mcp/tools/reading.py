@@ -34,9 +34,7 @@ def get_artifact(session: Session, call: calls.GetArtifactCall) -> Reply:
     project = session.store.find(call.project_name)
     content = project.read(call.artifact_name, call.version)
     entry, text = content.entry, content.text
-    notices = [
-        paginate(notice, FRAME_BYTES)[0] for notice in (chosen_project(project), content.notice) if notice
-    ]
+    notices = [paginate(notice, FRAME_BYTES)[0] for notice in (chosen_project(project), content.notice) if notice]
     described = {"artifact": fields.plain(entry), "local_path": session.local(content.path)}
     if content.data is None:
         note = f" Note: {entry.note}" if entry.note else ""
@@ -68,20 +66,11 @@ def _line_range(text: str, start: int | None, end: int | None) -> str:
 def _binary(session: Session, content: FileContent, notices: list[str], described: fields.Fields) -> Reply:
     entry, data = content.entry, content.data or b""
     place = f" It is at {path}" if (path := session.local(content.path)) else ""
-    texts = [
-        f"{entry.name} is binary: {len(data):,} bytes, verified SHA-256 {entry.sha256}.{place}",
-        *notices,
-    ]
+    texts = [f"{entry.name} is binary: {len(data):,} bytes, verified SHA-256 {entry.sha256}.{place}", *notices]
     is_webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
-    media_type = (
-        "image/webp" if is_webp else next((t for m, t in _IMAGE_TYPES.items() if data.startswith(m)), None)
-    )
+    media_type = "image/webp" if is_webp else next((t for m, t in _IMAGE_TYPES.items() if data.startswith(m)), None)
     room = session.budget - len("".join(texts).encode())
-    image = (
-        (data, media_type)
-        if media_type and len(data) < room and len(base64.b64encode(data)) <= room
-        else None
-    )
+    image = (data, media_type) if media_type and len(data) < room and len(base64.b64encode(data)) <= room else None
     return Reply(texts, lambda: described | {"encoding": "binary"}, image)
 
 

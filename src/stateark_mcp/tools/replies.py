@@ -56,14 +56,8 @@ def page_of(text: str, page: int, budget: int) -> tuple[str, str | None]:
 
 def paged(session: Session, text: str, page: int, project: Project | None = None) -> list[str]:
     body, footer = page_of(text, page, session.budget)
-    return [
-        "\n".join(
-            filter(None, [chosen_project(project) if project else None, body.removesuffix("\n"), footer])
-        )
-    ]
+    return ["\n".join(filter(None, [chosen_project(project) if project else None, body.removesuffix("\n"), footer]))]
 
 
 def chosen_project(project: Project) -> str | None:
-    return (
-        f'Taking that to mean the project "{paginate(project.name, 120)[0]}".' if project.found_as else None
-    )
+    return f'Taking that to mean the project "{paginate(project.name, 120)[0]}".' if project.found_as else None

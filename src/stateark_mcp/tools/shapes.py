@@ -29,9 +29,7 @@ def arguments_of(owner: type[Any], lists_only: bool = False) -> dict[str, Argume
         required, metadata, shape = field.default is attrs.NOTHING, field.metadata, _without_none(field.type)
         if (required or "description" in metadata) and (item_shape(shape) or not lists_only):
             flags = (metadata.get("lists_only", False), metadata.get("inline", False))
-            arguments[field.name] = Argument(
-                field.name, shape, required, metadata.get("description", ""), *flags
-            )
+            arguments[field.name] = Argument(field.name, shape, required, metadata.get("description", ""), *flags)
     return arguments
 
 
@@ -67,8 +65,6 @@ def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
             for name, inner in schema["properties"].items():
                 properties[name] = {key: value for key, value in inner.items() if key != "description"}
             continue
-        properties[argument.name] = schema | (
-            {"description": argument.description} if argument.description else {}
-        )
+        properties[argument.name] = schema | ({"description": argument.description} if argument.description else {})
         required += [argument.name] if argument.required else []
     return {"type": "object", "properties": properties} | ({"required": required} if required else {})

@@ -31,26 +31,12 @@ class Tool:
 
 TOOLS = (
     Tool(
-        "savepoint",
-        guidance.SAVEPOINT,
-        calls.SavepointCall,
-        writing.savepoint,
-        writes=True,
-        keeps_unclear_input=True,
+        "savepoint", guidance.SAVEPOINT, calls.SavepointCall, writing.savepoint, writes=True, keeps_unclear_input=True
     ),
     Tool("resume_project", guidance.RESUME, calls.ResumeCall, reading.resume_project),
-    Tool(
-        "note_event", guidance.NOTE, calls.NoteCall, writing.note_event, writes=True, keeps_unclear_input=True
-    ),
+    Tool("note_event", guidance.NOTE, calls.NoteCall, writing.note_event, writes=True, keeps_unclear_input=True),
     Tool("get_artifact", guidance.GET_ARTIFACT, calls.GetArtifactCall, reading.get_artifact),
-    Tool(
-        "attach_artifact",
-        guidance.ATTACH,
-        calls.AttachCall,
-        writing.attach_artifact,
-        writes=True,
-        idempotent=True,
-    ),
+    Tool("attach_artifact", guidance.ATTACH, calls.AttachCall, writing.attach_artifact, writes=True, idempotent=True),
     Tool("get_savepoint", guidance.GET_SAVEPOINT, calls.GetSavepointCall, reading.get_savepoint),
     Tool("history", guidance.HISTORY, calls.PagedCall, reading.history),
     Tool("diff_savepoints", guidance.DIFF, calls.DiffCall, reading.diff_savepoints),
@@ -88,9 +74,7 @@ class Toolbox:
             reply, content = Reply([self.without_paths(str(error))], is_error=True), None
         except Exception as error:
             logging.getLogger(__name__).exception("%s failed", tool.name)
-            message = (
-                f"StateArk hit a bug in {tool.name} ({type(error).__name__}). Saved versions are unharmed."
-            )
+            message = f"StateArk hit a bug in {tool.name} ({type(error).__name__}). Saved versions are unharmed."
             reply, content = Reply([message], is_error=True), None
         return evolve(reply, texts=self._fitted(reply)), content
 

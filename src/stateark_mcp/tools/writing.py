@@ -5,14 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from stateark_core import (
-    Artifact,
-    InputProblem,
-    InvalidInputError,
-    NotFoundError,
-    Resolution,
-    SaveResult,
-)
+from stateark_core import Artifact, InputProblem, InvalidInputError, NotFoundError, Resolution, SaveResult
 from stateark_mcp.tools import calls, fields
 from stateark_mcp.tools.replies import Reply, Session
 
@@ -23,9 +16,7 @@ def savepoint(session: Session, call: calls.SavepointCall, unclear: Sequence[Inp
     problems, artifacts = list(unclear), list(call.artifacts)
     for number, artifact in enumerate(artifacts):
         if artifact.path and session.caller.remote:
-            problems.append(
-                InputProblem(f"artifacts[{number}].path", f"{_NO_PATHS}. Send the content instead.")
-            )
+            problems.append(InputProblem(f"artifacts[{number}].path", f"{_NO_PATHS}. Send the content instead."))
             artifacts[number] = _without_path(artifact)
     result = session.store.project(call.project_name).save(
         call.state,
@@ -114,22 +105,11 @@ def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputPr
         )
         return Reply(
             [text],
-            lambda: {
-                "tracked": False,
-                "project": call.project_name,
-                "pending_entries": 0,
-                "since_version": None,
-            },
+            lambda: {"tracked": False, "project": call.project_name, "pending_entries": 0, "since_version": None},
         )
-    nudge = (
-        f" {result.pending_count} notes are waiting: suggest a Savepoint to the user." if result.nudge else ""
-    )
+    nudge = f" {result.pending_count} notes are waiting: suggest a Savepoint to the user." if result.nudge else ""
     return Reply(
-        [
-            " ".join(
-                [f"Noted.{nudge}", *(f"{problem.message} It is kept in the detail." for problem in unclear)]
-            )
-        ],
+        [" ".join([f"Noted.{nudge}", *(f"{problem.message} It is kept in the detail." for problem in unclear)])],
         lambda: {
             "tracked": True,
             "project": project.name,

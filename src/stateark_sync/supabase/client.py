@@ -59,9 +59,7 @@ class Client:
         self._http.close()
 
     def first(self, table: str, columns: str, **equal: object) -> Row | None:
-        return next(
-            iter(self._table("GET", table, [("select", columns), ("limit", "1"), *_equal(equal)])), None
-        )
+        return next(iter(self._table("GET", table, [("select", columns), ("limit", "1"), *_equal(equal)])), None)
 
     def every(self, table: str, columns: str, order: str, *filters: tuple[str, str]) -> Iterator[Row]:
         """A reply stops silently at the project's row limit, so this pages by a unique column until empty."""
@@ -92,11 +90,7 @@ class Client:
     def upload(self, path: str, source: IO[bytes]) -> None:
         size = source.seek(0, 2)
         source.seek(0)
-        headers = {
-            "x-upsert": "true",
-            "Content-Type": "application/octet-stream",
-            "Content-Length": str(size),
-        }
+        headers = {"x-upsert": "true", "Content-Type": "application/octet-stream", "Content-Length": str(size)}
         content = iter(lambda: source.read(_CHUNK_BYTES), b"")
         with self._request("POST", self._object(path), content=content, headers=headers) as response:
             response.read()
@@ -145,9 +139,7 @@ class Client:
         try:
             with self._http.stream(method, path, **details) as response:
                 if not response.is_success:
-                    raise self._explanation(
-                        response.status_code, response.read(), path.startswith("/storage")
-                    )
+                    raise self._explanation(response.status_code, response.read(), path.startswith("/storage"))
                 yield response
                 if not response.is_stream_consumed:
                     response.read()

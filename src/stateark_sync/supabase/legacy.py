@@ -18,9 +18,7 @@ def versions(client: Client) -> Iterator[tuple[Mapping[str, bytes], Callable[[st
     previous: dict[str, str] = {}
     for row in (row for row in rows if row["project_id"] in projects):
         read = functools.partial(_read, client, row["id"])
-        files = client.every(
-            ARTIFACTS, ",".join(["id", *FILE_COLUMNS]), "id", ("savepoint_id", f"eq.{row['id']}")
-        )
+        files = client.every(ARTIFACTS, ",".join(["id", *FILE_COLUMNS]), "id", ("savepoint_id", f"eq.{row['id']}"))
         meta = _meta(row, projects[row["project_id"]], previous.get(row["project_id"]))
         previous[row["project_id"]] = meta["version"]
         documents = {

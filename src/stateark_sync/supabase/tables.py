@@ -117,6 +117,4 @@ def _storable(value: Any) -> Any:
         return {key: _storable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_storable(item) for item in value]
-    return (
-        value.replace("\0", "\ufffd").encode(errors="replace").decode() if isinstance(value, str) else value
-    )
+    return value.replace("\0", "\ufffd").encode(errors="replace").decode() if isinstance(value, str) else value

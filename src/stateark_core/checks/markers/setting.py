@@ -53,9 +53,7 @@ class Setting:
         self.bracket = ""
         self._sign, self._content = _split_comment(note.text)
         # In prose, "#" and "*" open headings and list items.
-        self.is_comment = bool(self._sign) and (
-            not source.is_prose or self._sign.startswith(_PROSE_COMMENT_OPENERS)
-        )
+        self.is_comment = bool(self._sign) and (not source.is_prose or self._sign.startswith(_PROSE_COMMENT_OPENERS))
         self.body = self._unwrap(self._content)
         if self.is_comment:
             self.opens_with_ellipsis |= self._neighbour(self._above[-1:]) in ("...", "…")
@@ -106,9 +104,7 @@ class Setting:
             return not self.line_above.startswith("/*")
         text, end = self.source.text, self.note.start
         start = max(0, end - _BLOCK_COMMENT_REACH)
-        return max(text.rfind(opener, start, end) for opener in ("/* ", "/*\n", "/**\n")) > text.rfind(
-            "*/", start, end
-        )
+        return max(text.rfind(opener, start, end) for opener in ("/* ", "/*\n", "/**\n")) > text.rfind("*/", start, end)
 
     @property
     def annotates_code(self) -> bool:

@@ -109,9 +109,7 @@ def _terms(language: Language) -> Iterator[tuple[Tokens, Role]]:
 def _lexicon(code: str) -> _Lexicon:
     terms = list(_terms(LANGUAGES[code]))
     if code != "en":  # programmers everywhere borrow English nouns
-        terms += [
-            (tokens, role) for tokens, role in _terms(LANGUAGES["en"]) if role in (Role.PART, Role.DATA)
-        ]
+        terms += [(tokens, role) for tokens, role in _terms(LANGUAGES["en"]) if role in (Role.PART, Role.DATA)]
     lexicon = _Lexicon({}, {}, set())
     for tokens, role in terms:
         lexicon.roles[tokens] = lexicon.roles.get(tokens, frozenset()) | {role}

@@ -34,8 +34,4 @@ def force_of(text: str) -> Force:
 
 def is_weakened(old: Force, new: Force) -> bool:
     gained, lost = new & ~old, old & ~new
-    return (
-        Force.UNSETTLED in gained
-        or Force.EXCLUSIVE in lost
-        or (Force.BINDING in lost and Force.ADVISED in gained)
-    )
+    return Force.UNSETTLED in gained or Force.EXCLUSIVE in lost or (Force.BINDING in lost and Force.ADVISED in gained)

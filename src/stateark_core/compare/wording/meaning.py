@@ -145,9 +145,7 @@ class _Reader:
 
     def _add(self, role: Role, word: str) -> None:
         is_aside = self._in_reason or self._rest_lost
-        self.terms.append(
-            Term(word, self._denies_rest, role, is_aside, *self._link, self._clause, self._sentence)
-        )
+        self.terms.append(Term(word, self._denies_rest, role, is_aside, *self._link, self._clause, self._sentence))
         self._link = None, ""
         self._awaits_object = False
 
@@ -180,9 +178,7 @@ class _Reader:
 
     def _read_denial(self, role: Role, word: str) -> None:
         is_verbal = self._previous[0] in (Role.AUXILIARY, Role.USE)
-        if role is Role.INSTEAD_OF or (
-            self._previous[1] == "," and word in ("not", "nicht", "pas", "no", "не")
-        ):
+        if role is Role.INSTEAD_OF or (self._previous[1] == "," and word in ("not", "nicht", "pas", "no", "не")):
             self._lose_rest()
         elif role is Role.NOT and self._denies_all and word != "not":
             return  # ne ... pas is one denial
@@ -214,9 +210,7 @@ class _Reader:
     def _read_switched(self, word: str) -> None:
         """In 認証をJWTからOAuthに変更, what stands just before から lost."""
         terms = self.terms
-        winner = next(
-            (at for at in range(self._start + 1, len(terms)) if terms[at].link_word == "から"), None
-        )
+        winner = next((at for at in range(self._start + 1, len(terms)) if terms[at].link_word == "から"), None)
         if winner:
             loser = next((at for at in range(winner - 1, self._start, -1) if terms[at].link), self._start)
             terms[loser:winner] = [term._replace(denied=True, is_aside=True) for term in terms[loser:winner]]
@@ -235,8 +229,7 @@ class _Reader:
 
     def _deny(self, start: int) -> None:
         self.terms[start:] = [
-            term if term.role is Role.REJECT else term._replace(denied=not term.denied)
-            for term in self.terms[start:]
+            term if term.role is Role.REJECT else term._replace(denied=not term.denied) for term in self.terms[start:]
         ]
 
     def end_clause(self, role: Role, word: str) -> None:

@@ -17,9 +17,7 @@ _SHORTEST_STEM = 4
 def search_terms(query: str) -> list[str]:
     """NFKC-casefolded substrings to look for; question and stop words only if there is nothing else."""
     folded = normalized("NFKC", query).casefold()
-    pieces = regex(_PIECE).findall(
-        regex(r"(?:n['’]t|['’](?:s|re|ve|ll|d))\b|\b(?:qu|[ldn])['’]").sub(" ", folded)
-    )
+    pieces = regex(_PIECE).findall(regex(r"(?:n['’]t|['’](?:s|re|ve|ll|d))\b|\b(?:qu|[ldn])['’]").sub(" ", folded))
     words = [word for piece in pieces if (word := piece.strip("'‘’:*[]{}<>").rstrip("."))]
     language = language_of(words)
     is_japanese = bool(regex(f"[{HIRAGANA}{KATAKANA}]").search(folded))

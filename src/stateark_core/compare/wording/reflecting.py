@@ -13,9 +13,7 @@ _ENOUGH_SHARED = 0.6
 def points_of(note: Meaning, *, rejected: bool) -> list[list[Term]]:
     """What the state has to hold for the note to be reflected: each point in one statement."""
     terms = [term for term in note.terms if term.role not in (Role.NARRATE, Role.REJECT)] or note.terms
-    if rejected and (
-        lost := [term for term in terms if term.denied and term.clause in note.rejecting_clauses]
-    ):
+    if rejected and (lost := [term for term in terms if term.denied and term.clause in note.rejecting_clauses]):
         return [lost]
     terms = [term for term in terms if not term.is_aside] or terms
     clauses = [list(clause) for _, clause in groupby(terms, key=lambda term: term.clause)]
@@ -68,19 +66,13 @@ def holds_point(statement: Meaning, point: list[Term], note: Meaning, *, rejecte
     has_name = any(term.role is Role.NAME and not term.word[0].isdigit() for term in shared)
     if statement.words <= note.words:
         return len(shared) >= len(point) * (1 / 3 if has_name else _ENOUGH_SHARED)
-    return (
-        len(shared) > 1
-        and len(shared) >= len(point) * _ENOUGH_SHARED
-        and not _substitutes(statement, point, note)
-    )
+    return len(shared) > 1 and len(shared) >= len(point) * _ENOUGH_SHARED and not _substitutes(statement, point, note)
 
 
 def _is_subject(approach: set[str], point: list[Term]) -> bool:
     """Whether the note starts with the approach, and only goes on to say what was wrong with it."""
     rest = [term for term in point if term.word not in approach]
-    return point[0].word in approach and not any(
-        term.role is Role.NAME or term.link is Role.WITH for term in rest
-    )
+    return point[0].word in approach and not any(term.role is Role.NAME or term.link is Role.WITH for term in rest)
 
 
 def _is_telling(term: Term, statement: Meaning) -> bool:

@@ -30,9 +30,7 @@ def is_scattered(clauses: Iterable[set[Claim]], new: Meaning) -> bool:
     for claims in clauses:
         shared = [claim for claim in claims if claim in new.positions]
         homes = sorted((new.clauses_with[claim] for claim in shared), key=len)
-        if not homes or any(
-            all(clause in home for home in homes) for clause in islice(homes[0], _MOST_CLAUSES)
-        ):
+        if not homes or any(all(clause in home for home in homes) for clause in islice(homes[0], _MOST_CLAUSES)):
             continue
         spanned = {new.terms[new.positions[claim]].clause for claim in shared}
         if sum(not new.clauses[clause] <= claims for clause in spanned) > 1:

@@ -97,12 +97,7 @@ def parents_first(arrivals: Sequence[Arrival]) -> list[Arrival]:
 
     def rank(arrival: Arrival) -> tuple[tuple[int, int], bool, str, bool]:
         label, record = arrival.bundle.version, arrival.record
-        return (
-            numbers(label) if is_label(label) else (0, 0),
-            arrival.is_legacy,
-            record.bundle.id,
-            not record.revised,
-        )
+        return (numbers(label) if is_label(label) else (0, 0), arrival.is_legacy, record.bundle.id, not record.revised)
 
     by_id: dict[str, list[Arrival]] = {}
     for arrival in sorted(arrivals, key=rank):

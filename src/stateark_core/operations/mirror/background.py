@@ -93,9 +93,7 @@ class Pusher:
                     process.stdin.write(json.dumps([fields, jobs]).encode())
 
 
-def _push_quietly(
-    context: Context, slug: str, labels: Iterable[str], progress: Progress = no_progress
-) -> None:
+def _push_quietly(context: Context, slug: str, labels: Iterable[str], progress: Progress = no_progress) -> None:
     # A failure is recorded in meta.json, and nobody is left to hear of it.
     with contextlib.suppress(Exception):
         push(context, context.catalog.folder(slug), list(labels), progress, after_save=True)

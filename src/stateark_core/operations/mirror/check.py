@@ -25,9 +25,7 @@ def check(context: Context) -> str:
                 remote.delete(created)
             raise
         encrypted = "Encryption is on." if remote.cipher.encryption else "It is not encrypted."
-    return (
-        f"The mirror {location(context)} can write, read, list, create conditionally and delete. {encrypted}"
-    )
+    return f"The mirror {location(context)} can write, read, list, create conditionally and delete. {encrypted}"
 
 
 def _prove(remote: Remote, written: str, created: str) -> None:

@@ -17,14 +17,10 @@ class Marks(Purged):
         everything, parts = list(marks), []
         for salt in sorted({each.salt for each in everything}):
             salted = [each for each in everything if each.salt == salt]
-            texts = {
-                mark.digest: mark for each in salted for mark in each.texts if mark.digest not in without
-            }
+            texts = {mark.digest: mark for each in salted for mark in each.texts if mark.digest not in without}
             files = {digest for each in salted for digest in each.files if digest not in without}
             if texts or files:
-                parts.append(
-                    Purged(salt, tuple(texts[digest] for digest in sorted(texts)), tuple(sorted(files)))
-                )
+                parts.append(Purged(salt, tuple(texts[digest] for digest in sorted(texts)), tuple(sorted(files))))
         return cls(
             texts=tuple(mark for part in parts for mark in part.texts),
             files=tuple(digest for part in parts for digest in part.files),

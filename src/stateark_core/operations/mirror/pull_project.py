@@ -192,9 +192,7 @@ class ProjectPull:
 
         with tempfile.TemporaryDirectory(prefix="stateark-pull-") as scratch:
             downloads = Downloads(arrival, scratch, arrived)
-            savepoint, _ = open_bundle(
-                arrival.bundle, downloads.fetch_for(arrival.record), self._context.settings
-            )
+            savepoint, _ = open_bundle(arrival.bundle, downloads.fetch_for(arrival.record), self._context.settings)
             marks = self._marks.beyond(arrival.record.heeds)
             label = self._index.labels_by_id.get(savepoint.id)
             if label and (arrival.is_legacy or not meta_of(self._require_folder(), label).sync_to_cloud):
@@ -259,13 +257,9 @@ class ProjectPull:
     def _merge(self, writer: Writer) -> None:
         self._report.conflicts += reconcile(writer)
         if self._renumbered:
-            self._report.notices.append(
-                f"In {quote(self._name)}, the mirror's {listing(self._renumbered, 5)} here."
-            )
+            self._report.notices.append(f"In {quote(self._name)}, the mirror's {listing(self._renumbered, 5)} here.")
         if merges := [savepoint.version for savepoint in writer.published]:
-            self._report.notices.append(
-                f"Both sides' work on {quote(self._name)} is merged in {listing(merges)}."
-            )
+            self._report.notices.append(f"Both sides' work on {quote(self._name)} is merged in {listing(merges)}.")
 
     def _take_notes(self, writer: Writer) -> None:
         folder = writer.folder
@@ -275,9 +269,7 @@ class ProjectPull:
         for about in abouts:
             eraser = Eraser(purged=self._marks.beyond(Marks.of(about.purged).digests))
             notes |= {note.id: eraser.in_note(note) for note in about.notes}
-        journals = (
-            folder.reader.journal(folder.version_path(label)) for label in writer.index.versions if notes
-        )
+        journals = (folder.reader.journal(folder.version_path(label)) for label in writer.index.versions if notes)
         taken = {note.id for journal in [writer.notes, *journals] for note in journal}
         if new := [note for note in notes.values() if note.id not in taken]:
             writer.journal.append(new)
@@ -288,10 +280,7 @@ class ProjectPull:
 
     def _follow_rename(self, folder: ProjectFolder) -> None:
         about, index = self._project.newest, folder.index()
-        is_current = (about.renames, about.name) >= (
-            Ledger.read(folder).for_project(index).renames,
-            index.name,
-        )
+        is_current = (about.renames, about.name) >= (Ledger.read(folder).for_project(index).renames, index.name)
         if is_current and about.name != index.name:
             try:
                 rename(self._context, index.name, about.name)

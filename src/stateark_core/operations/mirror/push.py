@@ -49,9 +49,7 @@ def push(
     after_save: bool = False,
 ) -> SyncResult:
     """`after_save` trusts that the mirror still has the files of a parent that it has."""
-    folders = (
-        [folder] if folder else [each for each in context.catalog.all_folders() if each.index().versions]
-    )
+    folders = [folder] if folder else [each for each in context.catalog.all_folders() if each.index().versions]
     for label in labels or ():
         _require_shared(folders[0], label)
     report = Report(progress)
@@ -101,12 +99,7 @@ def _mark_failed(context: Context, folder: ProjectFolder, labels: Sequence[str],
 
 class _ProjectPush:
     def __init__(
-        self,
-        context: Context,
-        remote: Remote,
-        folder: ProjectFolder,
-        report: Report,
-        present: set[str] | None,
+        self, context: Context, remote: Remote, folder: ProjectFolder, report: Report, present: set[str] | None
     ) -> None:
         self._context = context
         self._remote = remote
@@ -260,9 +253,7 @@ class _ProjectPush:
             project_name=self._index.name,
             project_description=packed.savepoint.project_description or self._description,
         )
-        keys = {
-            entry.name: self._remote.content_key(entry.sha256) for entry in savepoint.files if entry.sha256
-        }
+        keys = {entry.name: self._remote.content_key(entry.sha256) for entry in savepoint.files if entry.sha256}
         page = ""
         # A page with a NUL in it is not among the record's texts.
         if blob := packed.bundle.files.get(STATE_PAGE):

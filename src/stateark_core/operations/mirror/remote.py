@@ -13,14 +13,7 @@ from stateark_core.model import codec
 from stateark_core.model.limits import MIB
 from stateark_core.model.mirror import MirrorBackend
 from stateark_core.operations.context import Context
-from stateark_core.operations.mirror.cipher import (
-    AGE_HEADER,
-    KEY_VARIABLE,
-    Cipher,
-    cipher_for,
-    scratch_file,
-    sha256_of,
-)
+from stateark_core.operations.mirror.cipher import AGE_HEADER, KEY_VARIABLE, Cipher, cipher_for, scratch_file, sha256_of
 from stateark_core.operations.mirror.connection import Connection
 from stateark_core.operations.mirror.documents import (
     CONTENTS,
@@ -181,9 +174,7 @@ def _require_same(found: Marker, own: Marker) -> None:
     if found.format != FORMAT:
         raise MirrorError(f"The mirror has format {found.format}, which needs a newer StateArk.")
     if found.encryption and not own.encryption:
-        raise MirrorError(
-            f"The mirror is encrypted. Set {KEY_VARIABLE} to the key file that it was made with."
-        )
+        raise MirrorError(f"The mirror is encrypted. Set {KEY_VARIABLE} to the key file that it was made with.")
     if own.encryption and not found.encryption:
         raise MirrorError(
             f"The mirror is not encrypted, but {KEY_VARIABLE} is set. Give an encrypted mirror a place of its "

@@ -24,15 +24,7 @@ from stateark_core.operations.mirror.status import PENDING, SYNCED
 from stateark_core.operations.writing import Writer
 
 # What a purge can change and an attach cannot.
-_STATEMENTS = (
-    "title",
-    "project_description",
-    "source_platform",
-    "state",
-    "retired",
-    "unconfirmed",
-    "journal",
-)
+_STATEMENTS = ("title", "project_description", "source_platform", "state", "retired", "unconfirmed", "journal")
 
 
 def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool:
@@ -48,9 +40,7 @@ def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool
     return True
 
 
-def take_revision(
-    writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks, aside: Aside
-) -> bool:
+def take_revision(writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks, aside: Aside) -> bool:
     """Combine the mirror's revision with the local one, losing neither's files. True if that changed it."""
     packed = pack(writer.folder, writer.index, label, ())
     ours = Holding.of(packed.savepoint, packed.bundle)
@@ -93,13 +83,9 @@ def _set_aside(aside: Aside, folder: ProjectFolder, old: Holding, new: Holding, 
 
 def _joined(ours: Holding, theirs: Holding) -> Holding:
     """The same on both machines, and unchanged by joining either side again. It keeps our place in history."""
-    older, newer = sorted(
-        [ours, theirs], key=lambda side: (side.savepoint.revised_at or "", revision_of(side))
-    )
+    older, newer = sorted([ours, theirs], key=lambda side: (side.savepoint.revised_at or "", revision_of(side)))
     # Under one path, the shorter copy is the one that a purge has been through.
-    both = sorted(
-        [*older.kept.items(), *newer.kept.items()], key=lambda item: (-item[1].size, item[1].sha256)
-    )
+    both = sorted([*older.kept.items(), *newer.kept.items()], key=lambda item: (-item[1].size, item[1].sha256))
     kept, files = dict(both), dict(Snapshot.of(newer.savepoint).files)
     names = NameSpace(files)
     for entry in older.savepoint.files:
@@ -141,8 +127,7 @@ def _lay_over(writer: Writer, old: Holding, new: Holding, fetch: Fetch, written:
     label, before, after = old.savepoint.version, _paths(old), _paths(new)
     changed = Holding(
         evolve(
-            new.savepoint,
-            files=tuple(e for e in new.savepoint.files if before.get(artifact_path(e.name)) != e.sha256),
+            new.savepoint, files=tuple(e for e in new.savepoint.files if before.get(artifact_path(e.name)) != e.sha256)
         ),
         {path: blob for path, blob in new.kept.items() if before.get(path) != blob.sha256},
     )

@@ -91,7 +91,5 @@ def _unsent_lines(unsent: Sequence[MirroredVersion]) -> list[str]:
     for each in unsent:
         standing = f"{each.status}: {each.reason}" if each.reason else each.status
         groups.setdefault((each.project, standing), []).append(each.version)
-    lines = [
-        one_line(f"{name} {listing(labels, 5)} {standing}") for (name, standing), labels in groups.items()
-    ]
+    lines = [one_line(f"{name} {listing(labels, 5)} {standing}") for (name, standing), labels in groups.items()]
     return [*lines, "They are safe on this machine. `stateark sync push` sends them."] if lines else []

@@ -88,23 +88,16 @@ class LocalProjects:
     def __init__(self, context: Context) -> None:
         self._catalog = context.catalog
         self.in_trash = [folder for _, folder in trashed(context)]
-        self._folders = [
-            *(each for each in context.catalog.all_folders() if each.index().versions),
-            *self.in_trash,
-        ]
+        self._folders = [*(each for each in context.catalog.all_folders() if each.index().versions), *self.in_trash]
         self._ids = [set(Ledger.read(folder).project_ids) for folder in self._folders]
 
     def following(self, ids: Collection[str]) -> ProjectFolder | None:
-        return next(
-            (each for each, own in zip(self._folders, self._ids, strict=True) if own & set(ids)), None
-        )
+        return next((each for each, own in zip(self._folders, self._ids, strict=True) if own & set(ids)), None)
 
     def once_called(self, names: Sequence[str]) -> list[ProjectFolder]:
         keys = set(map(name_key, names))
         indexes = ((folder, folder.index()) for folder in self._folders)
-        return [
-            each for each, index in indexes if keys & set(map(name_key, [index.name, *index.former_names]))
-        ]
+        return [each for each, index in indexes if keys & set(map(name_key, [index.name, *index.former_names]))]
 
     def named(self, name: str) -> ProjectFolder | None:
         """Not by slug: the project `shop` is not the project `Shop!`."""

@@ -46,9 +46,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
 
     last = container.members[-1] if container.members else None
     outer = _margin(text, container.opening)
-    margin = (
-        _margin(text, last.start) if last and "\n" in text[container.opening : last.start] else outer + step
-    )
+    margin = _margin(text, last.start) if last and "\n" in text[container.opening : last.start] else outer + step
     label = f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else ""
     added = f"\n{margin}{label}{_written(value, margin, step)}"
     before = text[: container.closing].rstrip(_SPACE)
@@ -73,18 +71,14 @@ def delete(text: str, keys: Keys) -> str:
     if len(trimmed) == container.opening + 1 and after.lstrip(_SPACE)[0] in "]}":
         return trimmed + after.lstrip(_SPACE)
     # What follows on the same line must not be pulled up into a comment.
-    would_be_swallowed = (
-        "//" in re.sub(_STRING, "", trimmed.rpartition("\n")[2]) and after.partition("\n")[0].strip()
-    )
+    would_be_swallowed = "//" in re.sub(_STRING, "", trimmed.rpartition("\n")[2]) and after.partition("\n")[0].strip()
     return (before if would_be_swallowed else trimmed) + after
 
 
 def _blanked(pattern: str, text: str) -> str:
     """Spaces in place of the pattern, outside strings, so that every position stays the same."""
     return re.sub(
-        f"{_STRING}|({pattern})",
-        lambda match: re.sub(r"[^\n]", " ", match[1]) if match[1] else match[0],
-        text,
+        f"{_STRING}|({pattern})", lambda match: re.sub(r"[^\n]", " ", match[1]) if match[1] else match[0], text
     )
 
 
