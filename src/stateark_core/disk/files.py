@@ -78,6 +78,8 @@ class Disk:
 
     def __init__(self, retries: int) -> None:
         self._retries = retries
+        # Files whose name this process has made durable, so that an append need not sync their folder again.
+        self._named_durably: set[tuple[str, int]] = set()
 
     def retrying(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         for attempt in range(self._retries):
@@ -142,20 +144,22 @@ class Disk:
 
     def append(self, path: str, data: bytes) -> None:
         """Add to a file durably, or leave it as it was."""
+        existed = os.path.exists(path)
         descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
         try:
-            size = os.fstat(descriptor).st_size
+            status = os.fstat(descriptor)
             try:
                 _write_all(descriptor, data)
                 _flush(descriptor, to_platter=True)
             except OSError:
                 with contextlib.suppress(OSError):
-                    os.ftruncate(descriptor, size)
+                    os.ftruncate(descriptor, status.st_size)
                 raise
         finally:
             os.close(descriptor)
-        if size == 0:
+        if not (existed and (path, status.st_ino) in self._named_durably):
             self.sync_folder(os.path.dirname(path))
+            self._named_durably.add((path, status.st_ino))
 
     def replace(self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False) -> None:
         """Swap in a whole new file. Only a cache may skip `durable`."""

@@ -12,13 +12,16 @@ from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.codec import MalformedError
 from stateark_core.model.journal import JournalEntry
+from stateark_core.model.limits import MIB
 from stateark_core.model.records import JOURNAL, MANIFEST, META, STATE, NewerFormatError
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import State
 
 REVISION_PREFIX = ".revision-"
 _RECORDS = (META, STATE, MANIFEST, JOURNAL)
-_REMEMBERED_VERSIONS = 8
+# A merge reads about six versions, however large. Small ones are kept up to a total size.
+_ALWAYS_REMEMBERED = 6
+_REMEMBERED_BYTES = 4 * MIB
 
 
 @frozen
@@ -63,6 +66,7 @@ class VersionReader:
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._recent: dict[str, tuple[tuple[bytes | None, ...], Reading]] = {}
+        self._recent_bytes = 0
         self._guard = threading.Lock()
 
     def read(self, folder: str) -> Reading:
@@ -84,10 +88,15 @@ class VersionReader:
 
     def _remember(self, folder: str, contents: tuple[bytes | None, ...], reading: Reading) -> None:
         with self._guard:
-            self._recent.pop(folder, None)
+            self._forget(folder)
             self._recent[folder] = contents, reading
-            if len(self._recent) > _REMEMBERED_VERSIONS:
-                del self._recent[next(iter(self._recent))]
+            self._recent_bytes += _size(contents)
+            while len(self._recent) > _ALWAYS_REMEMBERED and self._recent_bytes > _REMEMBERED_BYTES:
+                self._forget(next(iter(self._recent)))
+
+    def _forget(self, folder: str) -> None:
+        if remembered := self._recent.pop(folder, None):
+            self._recent_bytes -= _size(remembered[0])
 
     def meta(self, folder: str) -> Savepoint | None:
         try:
@@ -128,6 +137,10 @@ class VersionReader:
             return entry
         sha256, size = self._disk.measure(f"{folder}/{entry.relative_path}") or ("missing", 0)
         return evolve(entry, sha256=entry.sha256 or sha256, size_bytes=size)
+
+
+def _size(contents: tuple[bytes | None, ...]) -> int:
+    return sum(len(data or b"") for data in contents)
 
 
 def parse_records(folder: Path, contents: dict[str, bytes | None]) -> Reading:

@@ -40,7 +40,7 @@ class _Query(NamedTuple):
     terms: Sequence[str]
 
     def matches(self, folded: str) -> int:
-        return sum(term in folded for term in self.terms)
+        return sum(map(folded.__contains__, self.terms))
 
 
 class _Scored(NamedTuple):
@@ -125,16 +125,16 @@ class _ProjectSearch:
         """One hit for each file and matching line, however many versions of the file have that line."""
         found: dict[tuple[str, str], _Scored] = {}
         scans: dict[str, _Scan | None] = {}
+        folded_names = {name: fold(name) for name in {row[0] for row in rows} if is_contained(name)}
+        labels = self._index.versions
         for name, sha256, size, first, last in rows:
-            if not (is_contained(name) and is_label(first) and is_label(last)):
+            if name not in folded_names or first not in labels or last not in labels:
                 continue
-            if sha256 not in scans:
-                scans[sha256] = self._scan(FileEntry(name, size_bytes=size, sha256=sha256), last) if sha256 else None
-            scan, folded_name = scans[sha256], fold(name)
-            matched = sum(
-                term in folded_name or (scan is not None and term in scan.terms) for term in self._query.terms
-            )
-            if not matched:
+            if sha256 and sha256 not in scans:
+                scans[sha256] = self._scan(name, sha256, size, last)
+            scan = scans.get(sha256)
+            in_text = scan.terms if scan else ()
+            if not (matched := sum([term in folded_names[name] or term in in_text for term in self._query.terms])):
                 continue
             status: Status = "current" if (name, sha256) in self._current_files else "past"
             snippet = scan.snippet if scan else "(its name matches)"
@@ -146,14 +146,16 @@ class _ProjectSearch:
             found[name, snippet] = _Scored(matched, self._query.phrase in fold(f"{name} {snippet}"), hit)
         yield from found.values()
 
-    def _scan(self, entry: FileEntry, label: str) -> "_Scan | None":
-        data = self._folder.disk.read_unless_binary(f"{self._folder.version_path(label)}/{artifact_path(entry.name)}")
-        looks_whole = data is not None and len(data) == entry.size_bytes
+    def _scan(self, name: str, sha256: str, size: int, label: str) -> "_Scan | None":
+        data = self._folder.disk.read_unless_binary(f"{self._folder.version_path(label)}/{artifact_path(name)}")
+        looks_whole = data is not None and len(data) == size
         if data == b"" or (looks_whole and not self._query.matches(fold(as_text(data or b"") or ""))):
             return None
         try:
             # What a hit quotes is always verified.
-            text = as_text(read_verified(self._folder, entry, [label])[0]) or ""
+            text = (
+                as_text(read_verified(self._folder, FileEntry(name, size_bytes=size, sha256=sha256), [label])[0]) or ""
+            )
         except DamagedError:
             return None
         folded = fold(text)

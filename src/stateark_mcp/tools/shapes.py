@@ -1,9 +1,10 @@
 """Reading the request classes: which fields a tool offers, and their JSON Schema."""
 
+import functools
 import types
 import typing
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal, cast
 
 import attrs
 
@@ -24,6 +25,11 @@ class Argument:
 
 def arguments_of(owner: type[Any], lists_only: bool = False) -> dict[str, Argument]:
     """A field with a default and no description is for Python callers alone."""
+    return _arguments_of(cast(Hashable, owner), lists_only)
+
+
+@functools.cache
+def _arguments_of(owner: type[Any], lists_only: bool) -> dict[str, Argument]:
     arguments = {}
     for field in attrs.fields(owner):
         required, metadata, shape = field.default is attrs.NOTHING, field.metadata, _without_none(field.type)
