@@ -148,6 +148,9 @@ class Disk:
         descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
         try:
             status = os.fstat(descriptor)
+            if not (existed and (path, status.st_ino) in self._named_durably):
+                self.sync_folder(os.path.dirname(path))
+                self._named_durably.add((path, status.st_ino))
             try:
                 _write_all(descriptor, data)
                 _flush(descriptor, to_platter=True)
@@ -157,9 +160,6 @@ class Disk:
                 raise
         finally:
             os.close(descriptor)
-        if not (existed and (path, status.st_ino) in self._named_durably):
-            self.sync_folder(os.path.dirname(path))
-            self._named_durably.add((path, status.st_ino))
 
     def replace(self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False) -> None:
         """Swap in a whole new file. Only a cache may skip `durable`."""

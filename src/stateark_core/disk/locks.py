@@ -31,7 +31,6 @@ class Locks:
         self._disk = disk
         # Threads queue here, so only one of them polls the file.
         self._turns: dict[str, threading.Lock] = {}
-        self._kernel_locks: dict[str, BaseFileLock] = {}
 
     @contextlib.contextmanager
     def hold(self, name: str, *, wait: bool = True) -> Iterator[None]:
@@ -55,9 +54,8 @@ class Locks:
         import filelock
 
         self._disk.make_folders(self._folder)
-        if path not in self._kernel_locks:
-            self._kernel_locks[path] = filelock.FileLock(f"{path}.lock", preserve_lock_file=True)
-        lock = self._kernel_locks[path]
+        # A new object each time: one that a forked child inherits refuses to lock.
+        lock: BaseFileLock = filelock.FileLock(f"{path}.lock", preserve_lock_file=True)
         try:
             try:
                 self._disk.retrying(lock.acquire, timeout=seconds, poll_interval=_POLL_SECONDS)
