@@ -1,7 +1,9 @@
 """A mirror in S3-compatible storage."""
 
 import contextlib
+import functools
 import re
+import threading
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -53,7 +55,8 @@ class S3Backend(MirrorBackend):
             config["session_token"] = token
         if not all(re.fullmatch("[!-~]+", str(value)) for value in config.values()):
             raise MirrorError("One of the AWS_ variables holds a space or a stray character. Copy it again.")
-        self._store = S3Store(
+        self._new_client = functools.partial(
+            S3Store,
             place[1],
             prefix=(place[2] or "").strip("/") or None,
             config=config,
@@ -65,6 +68,8 @@ class S3Backend(MirrorBackend):
             },
             retry_config={"max_retries": 0},
         )
+        self._store = self._new_client()
+        self._creators = threading.local()
 
     def read(self, key: str, target: IO[bytes]) -> bool:
         with self._explained(), _unless_missing():
@@ -80,8 +85,12 @@ class S3Backend(MirrorBackend):
     def create(self, key: str, data: bytes) -> bool:
         from obstore.exceptions import AlreadyExistsError
 
+        # MinIO drops the connection, unannounced, after it refuses. So each thread creates through
+        # a client of its own, and keeps it only after a success.
+        client = vars(self._creators).pop("client", None) or self._new_client()
         with self._explained(), contextlib.suppress(AlreadyExistsError):
-            self._store.put(key, data, mode="create")
+            client.put(key, data, mode="create")
+            self._creators.client = client
             return True
         return False
 

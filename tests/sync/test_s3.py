@@ -3,7 +3,8 @@
 import pytest
 from sync.stores import holds, save
 
-from stateark_core import MirrorError
+from stateark_core import MirrorError, Settings
+from stateark_sync.s3 import S3Backend
 
 
 @pytest.fixture
@@ -38,3 +39,11 @@ def test_the_stores_settings_win_over_the_process_environment(machine, s3, monke
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", f"http://127.0.0.1:{s3.port}/elsewhere")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "another")
     assert "can write" in machine("a").mirror.check()
+
+
+def test_a_refused_create_does_not_break_the_next_request(tmp_path, mirror_variables):
+    backend = S3Backend(mirror_variables["STATEARK_SYNC_URL"], Settings(tmp_path, variables=mirror_variables))
+    assert backend.create("taken", b"first")
+    for _ in range(100):
+        assert not backend.create("taken", b"second")
+        assert backend.exists("taken")
