@@ -135,6 +135,16 @@ def test_a_note_without_a_summary_is_an_error_and_other_slips_are_kept(chat):
     assert [(note.type, note.detail) for note in project.journal()] == [("decision", 'why: "cheaper"')]
 
 
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [("Rejection", "rejected"), ("rejected_approaches", "rejected"), ("open_questions", "question"), ("idea", "other")],
+)
+def test_a_note_s_type_may_be_another_word_for_it(chat, sent, meant):
+    project, call = chat
+    answer = call("note_event", summary="Gas", type=sent)
+    assert (project.journal()[0].type, "was not used" in answer.text) == (meant, meant == "other")
+
+
 def test_a_read_stops_at_a_misspelt_argument_but_not_at_a_host_s_own(chat):
     _, call = chat
     assert "Did you mean version?" in call("get_artifact", artifact_name="a.txt", verison="v0.1").text

@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 import attrs
@@ -31,6 +31,16 @@ _SYNONYMS = {
     "project": ("project_name",),
     "text": ("text_content", "summary", "query", "item"),
     "txt": ("text_content", "summary"),
+}
+# Other words for a note's type. Most come from the names of the state's lists.
+_CHOICE_SYNONYMS = {
+    "constraint": "requirement",
+    "file": "artifact",
+    "open_question": "question",
+    "reject": "rejected",
+    "rejected_approach": "rejected",
+    "rejection": "rejected",
+    "validated_finding": "finding",
 }
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -101,7 +111,7 @@ class _Decoder:
             return _FLAGS[word]
         if shape is int and word.removesuffix(".0").lstrip("-").isdecimal() and len(word) < 18:
             return int(word.removesuffix(".0").replace("--", ""))
-        if option := next((option for option in choices(shape) if word in (option, f"{option}s")), None):
+        if option := _choice(word, choices(shape)):
             return option
         expected = {bool: "true or false", int: "a whole number"}.get(shape) or f"one of {', '.join(choices(shape))}"
         raise _MisfitError(f"must be {expected}")
@@ -139,6 +149,11 @@ class _Decoder:
         hint = f" Did you mean {names[likely]}?" if likely else f" The fields are {', '.join(known)}."
         message = f"{path}{key[:60]} is not a field, so it was not used.{hint}"
         self.problems.append(Unclear(f"{path}{key}", message, value, is_harmless=likely is None))
+
+
+def _choice(word: str, options: Collection[str]) -> str | None:
+    forms = (word, word.removesuffix("s"), word.removesuffix("es"))
+    return next((meant for form in forms if (meant := _CHOICE_SYNONYMS.get(form, form)) in options), None)
 
 
 def _likely(key: str, names: list[str]) -> str | None:
