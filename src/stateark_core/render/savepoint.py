@@ -38,7 +38,8 @@ def item_line(item: Item) -> str:
 
 
 def unconfirmed_line(item: Unconfirmed) -> str:
-    return f"[{item.id}] ({_ORIGINS[item.origin]} {item_label(item.field)}) {item}"
+    kind = "" if item.field == "other" else f" {item_label(item.field)}"
+    return f"[{item.id}] ({_ORIGINS[item.origin]}{kind}) {item}"
 
 
 def note_line(entry: JournalEntry) -> str:
