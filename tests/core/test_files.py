@@ -241,3 +241,11 @@ class TestAttach:
         with pytest.raises(InvalidInputError):
             shop.attach(artifact)
         assert tree(shop.path) == before
+
+
+def test_a_bare_name_beside_a_file_in_a_folder_is_pointed_out_once(shop):
+    shop.save(artifacts=[Artifact.text(name, "old") for name in ("src/main.py", "a/util.py", "b/util.py")])
+    result = shop.save(artifacts=[Artifact.text("main.py", "new"), Artifact.text("util.py", "new")])
+    assert "main.py is new, and src/main.py is unchanged" in result.text
+    assert ("util.py" in result.text, codes(result), shop.read("src/main.py").text) == (False, [], "old")
+    assert "src/main.py" not in shop.save(artifacts=[Artifact.text("main.py", "newer")]).text

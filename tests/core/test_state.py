@@ -116,6 +116,30 @@ def test_retiring_a_decision_spares_its_rejection_and_a_revival_is_pointed_out(s
     assert "both a decision and a rejected approach" in shop.save(State(decisions=["Use SQLite"])).text
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Retry 3 times", "retry 5 times."), ("再試行は３回まで", "再試行は10回まで"), ("Wait 0.5 s", "Wait 2 s")],
+)
+def test_an_item_that_changes_only_a_number_is_pointed_out_and_both_stay(shop, old, new):
+    shop.save(add=State(constraints=[old]))
+    result = shop.save(add=State(constraints=[new]))
+    assert (result.savepoint.state.constraints, codes(result)) == ((old, new), [])
+    assert f"retire [{Item('constraints', old).id}]" in result.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "retire"),
+    [
+        (["Retry 3 times"], "Retry 5 times", {"Retry 3 times": "too few"}),
+        (["Open port 80", "Open port 443"], "Open port 22", {}),
+        (["Retry 3 times"], "Ask 5 times", {}),
+    ],
+)
+def test_a_replaced_item_a_series_and_a_different_item_get_no_such_hint(shop, old, new, retire):
+    shop.save(add=State(constraints=old))
+    assert "Both were kept" not in shop.save(add=State(constraints=[new]), retire=retire).text
+
+
 def test_a_rejection_keeps_its_reason(shop):
     shop.save(add=State(rejected_approaches=[Rejected("Redis", "one more server")]))
     shop.save(State(rejected_approaches=[Rejected("Redis")]))

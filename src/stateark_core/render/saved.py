@@ -11,6 +11,7 @@ from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_
 from stateark_core.model.text import clip, count, listing, one_line, quote, without_paths
 from stateark_core.model.versions import MAIN
 from stateark_core.render.folding import LEADING, MINOR, Section, fold
+from stateark_core.render.look_alikes import look_alikes
 from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
 
 # Rules that raise the same finding at every save until its cause is gone.
@@ -66,6 +67,7 @@ def saved_text(
             ],
             noun="unconfirmed items",
         ),
+        Section("Both were kept", list(look_alikes(before, own)), noun="look-alikes"),
         Section("Renamed to be safe everywhere", list(map(file_line, result.renamed)), noun="renamed files"),
         Section("Pending files (content not saved)", list(_pending(savepoint, in_inbox)), noun="pending files"),
         Section("Skipped", result.skipped, weight=MINOR, noun="skipped files"),
