@@ -33,7 +33,7 @@ class Process:
         self.port = free_port()
         self.process = None
 
-    def launch(self, command, variables, ready_path, ready_status):
+    def launch(self, command, variables, ready_path, headers=None):
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 command, cwd=self.folder, env={"HOME": str(self.folder)} | variables, stdout=log, stderr=log
@@ -42,8 +42,8 @@ class Process:
         while self.process.poll() is None and time.monotonic() < deadline:
             connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)
             with contextlib.suppress(OSError), contextlib.closing(connection):
-                connection.request("GET", ready_path)
-                if connection.getresponse().status == ready_status:
+                connection.request("GET", ready_path, headers=headers or {})
+                if connection.getresponse().status == 200:
                     return
             time.sleep(0.05)
         self.kill()
@@ -87,7 +87,7 @@ class Minio(Process):
             "PATH": os.defpath,
         }
         command = [self.program, "server", "data", "--address", f"127.0.0.1:{self.port}", "--quiet"]
-        self.launch(command, variables, "/minio/health/cluster", 200)
+        self.launch(command, variables, "/minio/health/cluster")
 
     def new_mirror(self):
         return {
@@ -184,7 +184,10 @@ class SupabaseLite(Process):
             unavailable(f"Supabase Lite is missing. {_HOW}")
 
     def start(self):
-        self.launch([*self.command, "start", "--no-admin", "--host", "127.0.0.1"], self.variables, "/rest/v1/", 401)
+        command = [*self.command, "start", "--no-admin", "--host", "127.0.0.1"]
+        # When Lite's first queries come at once, some fail with "tuple concurrently updated". So one goes ahead.
+        secret = {"apikey": SECRET_KEY, "Authorization": f"Bearer {SECRET_KEY}"}
+        self.launch(command, self.variables, "/rest/v1/stateark_objects?limit=1", secret)
 
     def new_mirror(self):
         return {
