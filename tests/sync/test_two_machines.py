@@ -120,6 +120,20 @@ def test_a_purge_cleans_the_mirror_by_itself_and_spares_what_others_use(machine,
     assert machine("b").project("other").read("logo").data == b"shared content"
 
 
+@pytest.mark.parametrize("encrypted", [False, True])
+def test_a_save_that_has_not_heard_of_a_purge_can_still_be_pulled(machine, mirror, key, encrypted):
+    a, b, c = (machine(name, **key if encrypted else {}) for name in "abc")
+    save(a, "has a key", {"app.py": f"key = {SECRET}"})
+    settle(a, b)
+    a.project("shop").purge(text=SECRET)
+    a.mirror.wait()
+    assert save(b, "carries the file").cloud_sync == "synced"
+    assert c.mirror.pull().problems == ()
+    assert (decisions(c), c.project("shop").read("app.py").text) == (decisions(b), "key = [purged]")
+    settle(a, c)
+    assert holds(mirror, SECRET) == holds(a.root, SECRET) == holds(c.root, SECRET) == []
+
+
 def test_what_is_saved_again_after_a_purge_is_meant(pair, machine):
     a, b = pair
     save(a, SECRET)

@@ -20,18 +20,17 @@ from stateark_core.model.records import state_object
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import count, listing, one_line, quote
 from stateark_core.model.versions import numbers
-from stateark_core.operations.adopt import Holding, adopt, open_bundle, reconcile
-from stateark_core.operations.bundles import pack
+from stateark_core.operations.adopt import adopt, open_bundle, reconcile
 from stateark_core.operations.context import Context
 from stateark_core.operations.mirror.arrivals import Arrival, Downloads, parents_first
 from stateark_core.operations.mirror.aside import Aside
-from stateark_core.operations.mirror.documents import Record, revision_of
+from stateark_core.operations.mirror.documents import Record
 from stateark_core.operations.mirror.ledger import Ledger
 from stateark_core.operations.mirror.marks import Marks
 from stateark_core.operations.mirror.purges import follow_purges, settle_former_names
 from stateark_core.operations.mirror.remote import Remote, in_parallel
 from stateark_core.operations.mirror.report import Report
-from stateark_core.operations.mirror.revisions import take_revision
+from stateark_core.operations.mirror.revisions import local_revision, take_revision
 from stateark_core.operations.mirror.status import meta_of
 from stateark_core.operations.mirror.survey import MirroredProject
 from stateark_core.operations.rename import rename
@@ -157,12 +156,8 @@ class ProjectPull:
         return [Arrival.of(remote, record) for record in found if record.revision not in replaced]
 
     def _own_revision(self, index: Index, label: str) -> str:
-        """As the mirror names it. A damaged version has none, and is reported when it is compared."""
-        try:
-            packed = pack(self._require_folder(), index, label, index.versions)
-        except DamagedError:
-            return ""
-        return self._remote.cipher.name(revision_of(Holding.of(packed.savepoint, packed.bundle)))
+        """As the mirror names it."""
+        return self._remote.cipher.name(local_revision(self._require_folder(), index, label))
 
     def _record(self, key: str) -> Record | None:
         try:

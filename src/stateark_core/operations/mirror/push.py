@@ -35,6 +35,7 @@ from stateark_core.operations.mirror.documents import CONTENTS, Record, revision
 from stateark_core.operations.mirror.ledger import Ledger
 from stateark_core.operations.mirror.remote import Remote, in_parallel, opened
 from stateark_core.operations.mirror.report import Report
+from stateark_core.operations.mirror.revisions import local_revision
 from stateark_core.operations.mirror.status import FAILED, PENDING, SYNCED, meta_of, set_status, with_status
 from stateark_core.operations.mirror.tidy import remove_replaced
 from stateark_core.operations.writing import holding
@@ -48,7 +49,7 @@ def push(
     *,
     after_save: bool = False,
 ) -> SyncResult:
-    """`after_save` trusts that the mirror still has the files of a parent that it has."""
+    """`after_save` trusts that the mirror still has the files of a parent that it has unchanged."""
     folders = [folder] if folder else [each for each in context.catalog.all_folders() if each.index().versions]
     for label in labels or ():
         _require_shared(folders[0], label)
@@ -140,15 +141,21 @@ class _ProjectPush:
         wanted, waiting = set(labels), list(labels)
         while waiting:
             for parent in set(self._index.versions[waiting.pop()].parent_versions) - wanted - self._mirrored:
-                reading = self._folder.read(parent)
-                if reading.savepoint.cloud_sync == SYNCED and self._record_keys(parent):
+                savepoint = self._folder.read(parent).savepoint
+                if savepoint.cloud_sync == SYNCED and self._record_keys(parent):
                     self._mirrored.add(parent)
-                    hashes = (entry.sha256 for entry in reading.savepoint.files if trusting)
-                    self._present.update(map(self._remote.content_key, filter(None, hashes)))
+                    if trusting and self._is_unchanged_there(parent):
+                        hashes = filter(None, (entry.sha256 for entry in savepoint.files))
+                        self._present.update(map(self._remote.content_key, hashes))
                 else:
                     wanted.add(parent)
                     waiting.append(parent)
         return [label for label in self._index.versions if label in wanted]
+
+    def _is_unchanged_there(self, label: str) -> bool:
+        """Another revision may come from a purge, which deletes contents that this machine's still names."""
+        keys = self._record_keys(label)
+        return self._remote.among(keys, [local_revision(self._folder, self._index, label)]) == keys
 
     def _record_keys(self, label: str) -> list[str]:
         savepoint_id = self._index.versions[label].id

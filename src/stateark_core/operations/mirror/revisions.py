@@ -8,8 +8,10 @@ from attrs import evolve
 
 from stateark_core.disk.contents import Blob
 from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import Index
 from stateark_core.disk.revision import commit_revision
 from stateark_core.disk.staging import Staging
+from stateark_core.errors import DamagedError
 from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry, artifact_path
 from stateark_core.model.file_names import NameSpace
@@ -25,6 +27,15 @@ from stateark_core.operations.writing import Writer
 
 # What a purge can change and an attach cannot.
 _STATEMENTS = ("title", "project_description", "source_platform", "state", "retired", "unconfirmed", "journal")
+
+
+def local_revision(folder: ProjectFolder, index: Index, label: str) -> str:
+    """A damaged version has none, and is reported when it is compared or sent."""
+    try:
+        packed = pack(folder, index, label, index.versions)
+    except DamagedError:
+        return ""
+    return revision_of(Holding.of(packed.savepoint, packed.bundle))
 
 
 def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool:
