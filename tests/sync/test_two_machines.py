@@ -134,6 +134,17 @@ def test_a_save_that_has_not_heard_of_a_purge_can_still_be_pulled(machine, mirro
     assert holds(mirror, SECRET) == holds(a.root, SECRET) == holds(c.root, SECRET) == []
 
 
+def test_a_file_that_was_purged_after_a_text_in_it_goes_on_a_machine_that_hears_of_both_at_once(machine, key):
+    a, b = (machine(name, **key) for name in "ab")
+    save(a, "has a key", {"notes.txt": f"private, old {SECRET}"})
+    attach(a, "notes.txt", f"private, new {SECRET}")
+    settle(a, b)
+    a.project("shop").purge(text=SECRET), a.project("shop").purge(file="notes.txt")
+    a.mirror.wait()
+    settle(b, a)
+    assert holds(a.root / "projects", "private") == holds(b.root / "projects", "private") == []
+
+
 def test_what_is_saved_again_after_a_purge_is_meant(pair, machine):
     a, b = pair
     save(a, SECRET)

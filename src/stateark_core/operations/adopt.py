@@ -135,9 +135,11 @@ def without_purged(writer: Writer, holding: Holding, fetch: Fetch, purged: Purge
     savepoint, kept = erasure.of(old, read), {}
     for path, blob in holding.kept.items():
         name = path.split("/", 2)[-1]
-        if not purged.has_file(name, blob.sha256):
-            erased = eraser.active and writer.incoming.add(eraser.in_bytes(read_blob(fetch, blob, path)))
-            kept[path.removesuffix(name) + eraser.in_text(name)] = erased or blob
+        if purged.has_file(name, blob.sha256):
+            continue
+        erased = writer.incoming.add(eraser.in_bytes(read_blob(fetch, blob, path))) if eraser.active else blob
+        if not purged.has_file(eraser.in_text(name), erased.sha256):
+            kept[path.removesuffix(name) + eraser.in_text(name)] = erased
     if Holding(savepoint, kept) == holding:
         return holding
     # No clock is read, so every machine that erases the same makes the same revision.

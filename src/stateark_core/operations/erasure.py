@@ -24,13 +24,17 @@ class Erasure:
 
     def of(self, savepoint: Savepoint, read: Callable[[FileEntry], bytes]) -> Savepoint:
         """An equal savepoint when there is nothing to take out."""
+        savepoint = self._without_files(savepoint)
+        # A file that was purged after a text in it is known only by what that first purge left of it.
+        return self._without_files(self._without_texts(savepoint, read)) if self.eraser.active else savepoint
+
+    def _without_files(self, savepoint: Savepoint) -> Savepoint:
         dropped = {entry.name for entry in savepoint.files if self._drops(entry)}
-        savepoint = evolve(
+        return evolve(
             savepoint,
             files=tuple(entry for entry in savepoint.files if entry.name not in dropped),
             warnings=tuple(finding for finding in savepoint.warnings if finding.artifact not in dropped),
         )
-        return self._without_texts(savepoint, read) if self.eraser.active else savepoint
 
     def _without_texts(self, old: Savepoint, read: Callable[[FileEntry], bytes]) -> Savepoint:
         text, optional, in_json = self.eraser.in_text, self._optional, self.eraser.in_json
