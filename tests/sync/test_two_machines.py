@@ -251,19 +251,25 @@ def test_any_interleaving_settles_with_everyones_work(machine, seed):
 
 
 @pytest.mark.parametrize("seed", range(60 if LONG_RUN else 3))
-def test_purges_and_renames_in_any_order_settle_with_nothing_left_in_use(machine, mirror, seed):
-    chance, stores, purged = random.Random(seed), list(map(machine, "abc")), []
+def test_purges_and_renames_in_any_order_settle_with_nothing_left_in_use(machine, mirror, key, seed):
+    chance, purged, expected = random.Random(seed), [], {"first"}
+    *stores, newcomer = (machine(name, **key if seed % 2 else {}) for name in "abcd")
     save(stores[0], "first", {"key0": "SECRET0!"})
     settle(*stores)
     for step in range(1, 16):
         store = chance.choice(stores)
         (name,) = names(store)
-        act = chance.choice(["save", "pull", "pull", "purge", "rename"])
+        act = chance.choice(["save", "offline", "pull", "pull", "push", "attach", "purge", "purge", "rename"])
         project = store.project(name)
-        if act == "save":
-            save(store, f"step{step}", {f"key{step}": f"SECRET{step}!"}, project=name)
-        elif act == "pull":
-            assert store.mirror.pull().ok
+        if act in ("save", "offline"):
+            saver = offline(store) if act == "offline" else store
+            save(saver, f"step{step}", {f"key{step}": f"SECRET{step}!"}, project=name)
+            expected.add(f"step{step}")
+        elif act in ("pull", "push"):
+            assert getattr(store.mirror, act)().problems == ()
+        elif act == "attach":
+            project.attach(Artifact.text(f"key{step}", f"SECRET{step}!"), chance.choice(labels(store, name)))
+            store.mirror.wait()
         elif act == "rename":
             project.rename(f"name{step}")
         elif files := project.get().files:
@@ -271,7 +277,8 @@ def test_purges_and_renames_in_any_order_settle_with_nothing_left_in_use(machine
             purged.append(f"SECRET{file.removeprefix('key')}!")
             project.purge(**chance.choice([{"file": file}, {"text": purged[-1]}]))
             store.mirror.wait()
-    settle(*stores), settle(*stores)
-    assert len({tuple(names(store)) for store in stores}) == 1
+    settle(*stores), settle(*stores, newcomer)
+    (name,) = {name for store in (*stores, newcomer) for name in names(store)}
+    assert all(decisions(store, name) == expected for store in (*stores, newcomer))
     places = [x for text in purged for folder in (mirror, stores[0].root.parent) for x in holds(folder, text)]
     assert [place for place in places if "set-aside" not in place] == []
