@@ -18,7 +18,7 @@ TEXT = "hunter2-swordfish"
 def owner(machine):
     store = machine("owner")
     save(store, f"Uses {TEXT}", {"doc.txt": f"first {TEXT}"}, title=f"T {TEXT}", description=f"D {TEXT}")
-    store.project("shop").attach(Artifact.text("doc.txt", f"second {TEXT}", note="Checked by Ann"))
+    store.project("shop").attach(Artifact.text("doc.txt", f"second {TEXT}", note="Checked twice"))
     save(store, "b"), save(store, "c")
     store.project("shop").note(f"Rotate {TEXT}")
     store.mirror.push()
@@ -96,7 +96,7 @@ def rewrite(path, old, new):
 
 @pytest.mark.parametrize(
     ("place", "words"),
-    [("meta.json", f"T {TEXT}"), ("manifest.json", "Checked by Ann"), ("kept/*/doc.txt", f"first {TEXT}")],
+    [("meta.json", f"T {TEXT}"), ("manifest.json", "Checked twice"), ("kept/*/doc.txt", f"first {TEXT}")],
     ids=["title", "file note", "kept copy"],
 )
 def test_what_a_revision_overwrites_is_set_aside(owner, other, place, words):
