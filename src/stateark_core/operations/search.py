@@ -151,11 +151,10 @@ class _ProjectSearch:
         looks_whole = data is not None and len(data) == size
         if data == b"" or (looks_whole and not self._query.matches(fold(as_text(data or b"") or ""))):
             return None
+        entry = FileEntry(name, size_bytes=size, sha256=sha256)
         try:
             # What a hit quotes is always verified.
-            text = (
-                as_text(read_verified(self._folder, FileEntry(name, size_bytes=size, sha256=sha256), [label])[0]) or ""
-            )
+            text = as_text(read_verified(self._folder, entry, [label])[0]) or ""
         except DamagedError:
             return None
         folded = fold(text)
