@@ -17,8 +17,9 @@ def follow_purges(writer: Writer, marks: Marks, aside: Aside | None) -> list[str
     """The versions that it changed."""
     folder, eraser = writer.folder, Eraser(purged=marks)
     if (old := writer.index.description) and (description := eraser.in_text(old)) != old:
-        folder.write_index(writer.index)
         if aside:
+            # The file is a cache and may be stale, but its copy must hold the description.
+            folder.write_index(writer.index)
             aside.keep_records(folder, [INDEX_FILE])
         writer.index = evolve(writer.index, description=description)
         folder.write_index(writer.index)
