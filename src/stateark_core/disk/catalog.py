@@ -75,6 +75,11 @@ class Catalog:
         found = survey.slugs_by_key.get(key) or next((s for s in spellings if s in survey.projects), None)
         return self.folder(found) if found and self.folder(found).name() else None
 
+    def named(self, name: str) -> ProjectFolder | None:
+        """Like `exact`, but not by slug: the project `shop` is not the project `Shop!`."""
+        folder = self.exact(name)
+        return folder if folder and name_key(folder.name() or "") == name_key(name) else None
+
     def require(self, name: str) -> ProjectFolder:
         folder = self.exact(name)
         if folder is None:

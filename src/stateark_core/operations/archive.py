@@ -208,10 +208,8 @@ def _require_room(context: Context, contents: _Contents) -> None:
 
 def _take_in_notes_and_names(writer: Writer, contents: _Contents) -> None:
     folder, index = writer.folder, writer.index
-    taken = {note.id for label in index.versions for note in folder.reader.journal(folder.version_path(label))}
-    taken |= {note.id for note in writer.notes}
     eraser = Eraser(purged=folder.purged())
-    if notes := [eraser.in_note(note) for note in contents.journal if note.id not in taken]:
+    if notes := [eraser.in_note(note) for note in writer.new_among(contents.journal)]:
         writer.journal.append(notes)
     former = contents.former_names if name_key(index.name) == name_key(contents.name) else ()
     newest = folder.reader.meta(folder.version_path(index.newest or ""))

@@ -52,7 +52,7 @@ def untrash(context: Context, name: str) -> str:
         if folder is None:
             held = listing(quote(each) for each, _ in entries) or "nothing"
             raise NotFoundError(f"{quote(name)} is not in the trash. The trash holds {held}.")
-        if (other := context.catalog.exact(real_name)) and name_key(other.index().name) == name_key(real_name):
+        if context.catalog.named(real_name):
             raise InvalidInputError(f"A project called {quote(real_name)} exists. Rename it, then untrash this one.")
         target = context.catalog.free_folder(real_name, wished_slug=folder.slug.partition("-")[2])
         with context.locks.hold(target.slug):

@@ -16,7 +16,8 @@ from stateark_core.disk.staging import Staging, leftovers
 from stateark_core.errors import BusyError, DamagedError, NotFoundError
 from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry
-from stateark_core.model.project_names import name_key, slugs_for
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.project_names import slugs_for
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.text import as_text, timestamp
 from stateark_core.operations.context import Context
@@ -56,6 +57,12 @@ class Writer:
             return as_text(self.read(entry, likely))
         except DamagedError:
             return None
+
+    def new_among(self, notes: Collection[JournalEntry]) -> list[JournalEntry]:
+        """Those that neither wait here nor are in any version."""
+        folders = map(self.folder.version_path, self.index.versions if notes else ())
+        known = {note.id for journal in [self.notes, *map(self.folder.reader.journal, folders)] for note in journal}
+        return [note for note in notes if note.id not in known]
 
     def carrier(self, staging: Staging, parents: Sequence[str], likely: Sequence[str] = ()) -> Carrier:
         def holdings(label: str) -> tuple[str, Holdings]:
@@ -140,7 +147,7 @@ def founding(context: Context, name: str, wished_slug: str) -> contextlib.Abstra
 
     def lock(locks: contextlib.ExitStack) -> ProjectFolder:
         locks.enter_context(context.locks.hold(CREATION_LOCK))
-        if (rival := context.catalog.exact(name)) and name_key(rival.name() or "") == name_key(name):
+        if context.catalog.named(name):
             raise BusyError("A project of that name was created just now. Try again.")
         return _new_folder(context, name, locks, wished_slug if next(slugs_for(wished_slug)) == wished_slug else "")
 

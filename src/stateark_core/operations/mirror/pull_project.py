@@ -264,9 +264,7 @@ class ProjectPull:
         for about in abouts:
             eraser = Eraser(purged=self._marks.beyond(Marks.of(about.purged).digests))
             notes |= {note.id: eraser.in_note(note) for note in about.notes}
-        journals = (folder.reader.journal(folder.version_path(label)) for label in writer.index.versions if notes)
-        taken = {note.id for journal in [writer.notes, *journals] for note in journal}
-        if new := [note for note in notes.values() if note.id not in taken]:
+        if new := writer.new_among(notes.values()):
             writer.journal.append(new)
             self._report.notices.append(f"{quote(self._name)} has {count(len(new), 'new pending note')}.")
         # Word that another machine trashed the project is that machine's to take back.

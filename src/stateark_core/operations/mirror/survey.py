@@ -100,9 +100,7 @@ class LocalProjects:
         return [each for each, index in indexes if keys & set(map(name_key, [index.name, *index.former_names]))]
 
     def named(self, name: str) -> ProjectFolder | None:
-        """Not by slug: the project `shop` is not the project `Shop!`."""
-        folder = self._catalog.exact(name)
-        return folder if folder and name_key(folder.index().name) == name_key(name) else None
+        return self._catalog.named(name)
 
     def match(self, remote: Remote, project: MirroredProject) -> ProjectFolder | None:
         """By its id; else by a name that both once had and a version that both hold."""
