@@ -16,8 +16,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from stateark_core.checks.markers import find_marker
 from stateark_core.checks.secrets import find_secret
+from stateark_core.language.markers import find_marker
 
 Check = Callable[[str, str], object]
 

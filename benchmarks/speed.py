@@ -14,10 +14,10 @@ from pathlib import Path
 from harness import BARE, OURS, STATEARK, Chat, Figures, chat_with, environment, median_seconds, ms, seconds, text_file
 
 _ROUNDS = 40
-_DAILY = ("note", "save", "resume")
+DAILY = ("note", "save", "resume")
 
 
-async def _daily_work(chats: Sequence[Chat]) -> list[dict[str, float]]:
+async def daily_medians(chats: Sequence[Chat]) -> list[dict[str, float]]:
     """Medians for each store. The stores take turns, so that the machine's moods fall on all alike."""
     times: list[dict[str, list[float]]] = [{} for _ in chats]
     # In runs of ten, because the first fsync after a turn also pays for the store before it.
@@ -45,16 +45,16 @@ async def daily_work(command: Sequence[str], scale: int) -> Figures:
             await long.save("long", number)
         for number in range(100):
             await few.save(f"project {number % 10}", number)
-        small, with_projects, with_versions = await _daily_work([few, wide, long])
+        small, with_projects, with_versions = await daily_medians([few, wide, long])
         listing = await median_seconds(lambda _: wide.call("list_projects"), 5)
         async with chat_with(command, wide.root) as fresh:
             first_listing = await seconds(fresh.call("list_projects"))
 
-    def ratios(times: dict[str, float], kinds: Sequence[str] = _DAILY) -> str:
+    def ratios(times: dict[str, float], kinds: Sequence[str] = DAILY) -> str:
         return " / ".join(f"{times[kind] / small[kind]:.2f}" for kind in kinds) + " times"
 
     return {
-        "Note / small save / resume": " / ".join(ms(small[kind]) for kind in _DAILY),
+        "Note / small save / resume": " / ".join(ms(small[kind]) for kind in DAILY),
         f"The same with {many:,} projects, against 10": ratios(with_projects),
         f"The same with {many:,} versions, against 10": ratios(with_versions),
         f"Note to an unknown project among {many:,}, against 10": ratios(with_projects, ["unknown"]),

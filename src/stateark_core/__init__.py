@@ -16,14 +16,16 @@ from stateark_core.errors import (
     StateArkError,
     StorageError,
 )
-from stateark_core.mirror import Mirror
+from stateark_core.mirror.face import Mirror
 from stateark_core.model.artifacts import Artifact, Edit, FileEntry, InputProblem
 from stateark_core.model.candidate import Candidate
-from stateark_core.model.diff import Diff
+from stateark_core.model.change import Change, ChangeKind
+from stateark_core.model.diff import Diff, FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.journal import JournalEntry, NoteType
-from stateark_core.model.mirror import MirrorBackend, MirroredVersion, MirrorStatus, SyncResult
+from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
     AttachResult,
+    Conflict,
     Export,
     FileContent,
     History,
@@ -31,6 +33,8 @@ from stateark_core.model.results import (
     Listing,
     NoteResult,
     PluginInfo,
+    Problem,
+    Progress,
     ProjectSummary,
     Resolution,
     Resume,
@@ -39,9 +43,10 @@ from stateark_core.model.results import (
     Verification,
 )
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
-from stateark_core.model.state import Item, Rejected, State
+from stateark_core.model.state import Item, Rejected, Retired, State, Unconfirmed
 from stateark_core.model.text import without_paths
-from stateark_core.plugins.hooks import hookimpl
+from stateark_core.plugins.backend import MirrorBackend
+from stateark_core.plugins.hooks import hookimpl, hookspec
 from stateark_core.project import Project
 from stateark_core.render.pages import paginate
 from stateark_core.settings import Settings
@@ -54,11 +59,16 @@ __all__ = [
     "AttachResult",
     "BusyError",
     "Candidate",
+    "Change",
+    "ChangeKind",
+    "Conflict",
     "ConflictError",
     "DamagedError",
     "Diff",
     "Edit",
     "Export",
+    "FileChange",
+    "FileChanges",
     "FileContent",
     "FileEntry",
     "Finding",
@@ -68,6 +78,7 @@ __all__ = [
     "InvalidInputError",
     "Item",
     "JournalEntry",
+    "ListChange",
     "Listing",
     "Mirror",
     "MirrorBackend",
@@ -79,11 +90,14 @@ __all__ = [
     "NoteResult",
     "NoteType",
     "PluginInfo",
+    "Problem",
+    "Progress",
     "Project",
     "ProjectSummary",
     "Rejected",
     "Resolution",
     "Resume",
+    "Retired",
     "SaveResult",
     "Savepoint",
     "SearchHit",
@@ -94,10 +108,13 @@ __all__ = [
     "StorageError",
     "Store",
     "SyncResult",
+    "TextChange",
+    "Unconfirmed",
     "Verification",
     "VersionInfo",
     "__version__",
     "hookimpl",
+    "hookspec",
     "paginate",
     "without_paths",
 ]

@@ -1,14 +1,15 @@
-"""One project in a store."""
+"""One project in a store. Methods import the rooms that write, so that a short read starts quickly."""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from stateark_core import operations
+from stateark_core.context import Context
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
+from stateark_core.folders import linking
 from stateark_core.model import strict
 from stateark_core.model.artifacts import Artifact, InputProblem
 from stateark_core.model.diff import Diff
@@ -32,7 +33,8 @@ from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import State
 from stateark_core.model.text import clip, one_line
 from stateark_core.model.versions import LATEST, MAIN, parse_branch
-from stateark_core.operations.context import Context
+from stateark_core.read import lookup, overview
+from stateark_core.read.resume import resume
 from stateark_core.render.lists import journal_text
 
 
@@ -94,12 +96,19 @@ class Project:
     ) -> SaveResult:
         """Make a new version. Whatever is not mentioned carries forward.
 
-        `state` replaces the fields that it gives, `add` appends to lists, and `retire` maps an item's
-        id or text to the reason. `base` is the version that the caller last saw: if others have saved
-        since, the two sides are merged.
+        `state` replaces the fields that it gives, `add` appends to lists, and `retire` maps an item's id or text
+        to the reason. `artifacts` are new and changed files; `delete` names files, or folders ending in `/`.
+        `base` is the version that the caller last saw: if others have saved since, the two sides are merged.
+        `branch` starts or continues a branch. `title` is the version's, `description` the project's.
+        A major `checkpoint_type` goes to the next vN.0. `source_platform` says where the save came from.
+        With `sync_to_cloud` off, the version stays out of the mirror. `input_problems` are the parts of a call
+        that a transport could not understand: each is kept, with a warning.
         """
+        from stateark_core.write.request import SaveRequest
+        from stateark_core.write.save import save
+
         reasons = strict.require(retire or {}, Mapping, "retire")  # type: ignore[type-abstract]
-        request = operations.save.SaveRequest(
+        request = SaveRequest(
             state=State() if state is None else strict.require(state, State, "state"),
             add=State() if add is None else strict.require(add, State, "add"),
             retire={
@@ -107,43 +116,51 @@ class Project:
                 for item, reason in reasons.items()
             },
             artifacts=strict.require_each(artifacts, Artifact, "artifacts"),
-            delete=strict.require_each(delete, str, "delete"),
+            delete=[strict.require_text(name, "delete") for name in strict.require_each(delete, str, "delete")],
             base=strict.optional_text(base, "base"),
             branch=strict.optional_text(branch, "branch"),
-            labels=operations.commit.Labels(
-                title=_label(title, "title"),
-                description=_label(description, "description", 4 * MAX_TITLE_CHARS),
-                major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type") == "major",
-                source_platform=_label(source_platform, "source_platform"),
-                sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
-            ),
+            title=_label(title, "title"),
+            description=_label(description, "description", 4 * MAX_TITLE_CHARS),
+            major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type") == "major",
+            source_platform=_label(source_platform, "source_platform"),
+            sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
             problems=strict.require_each(input_problems, InputProblem, "input_problems"),
         )
-        return operations.save.save(self._context, self._name, request)
+        return save(self._context, self._name, request)
 
     @explaining_os_errors()
     def note(
         self, summary: str, *, type: NoteType = "other", detail: str | None = None, session_id: str | None = None
     ) -> NoteResult:
-        """Record a turning point. Resume shows it, and the next save takes it in."""
-        return operations.note.note(self._context, self._name, new_entry(summary, type, detail, session_id))
+        """Record a turning point. Resume shows it, and the next save takes it in.
+
+        `summary` is one sentence, `type` its sort and `detail` any more. `session_id` names the chat.
+        """
+        from stateark_core.write.note import note
+
+        return note(self._context, self._name, new_entry(summary, type, detail, session_id))
 
     @explaining_os_errors()
     def attach(self, artifact: Artifact, version: str = LATEST, *, max_bytes: int | None = None) -> AttachResult:
-        """Add one file to an existing version, keeping any bytes that it replaces.
+        """Add `artifact`, one file, to the existing `version`, keeping any bytes that it replaces.
 
         `max_bytes` stands in for the store's limit on a file's size.
         """
+        from stateark_core.write.attach import attach
+
         strict.require(artifact, Artifact, "artifact")
-        return operations.attach.attach(self._context, self._name, artifact, version, max_bytes)
+        return attach(self._context, self._name, artifact, version, max_bytes)
 
     @explaining_os_errors()
     def resume(
         self, version: str = LATEST, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1
     ) -> Resume:
-        """The state, files, warnings and notes since, as text that fits `max_bytes`."""
+        """The state, files, warnings and notes of `version`, or of the head of `branch`.
+
+        The text fits `max_bytes`; what that leaves out comes on a later `page`.
+        """
         budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
-        return operations.resume.resume(
+        return resume(
             self._context,
             self._folder(),
             version=version,
@@ -155,14 +172,14 @@ class Project:
 
     @explaining_os_errors()
     def get(self, version: str = LATEST) -> Savepoint:
-        """One version, whole."""
+        """One `version`, whole."""
         folder = self._folder()
-        return operations.read.open_version(folder, folder.index(), version).savepoint
+        return lookup.open_version(folder, folder.index(), version).savepoint
 
     @explaining_os_errors()
     def read(self, name: str, version: str = LATEST) -> FileContent:
-        """One file, verified against its SHA-256."""
-        return operations.read.read_file(self._folder(), strict.require_text(name, "name"), version)
+        """The file `name` in `version`, verified against its SHA-256."""
+        return lookup.read_file(self._folder(), strict.require_text(name, "name"), version)
 
     @explaining_os_errors()
     def journal(self) -> Listing[JournalEntry]:
@@ -173,53 +190,63 @@ class Project:
     @explaining_os_errors()
     def history(self) -> History:
         """Every version, on every branch."""
-        return operations.overview.history(self._context, self._folder())
+        return overview.history(self._context, self._folder())
 
     @explaining_os_errors()
     def diff(self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None) -> Diff:
-        """Compare two versions; by default, the latest with its parent. `file` narrows it to one file."""
-        return operations.diff.diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
+        """Compare `from_version`, by default the parent, with `to_version`. `file` narrows it to one file."""
+        from stateark_core.read.diff import diff
+
+        return diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
 
     @explaining_os_errors()
     def merge(self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None) -> SaveResult:
-        """Merge a branch into main, or into the branch it split from. Raises `ConflictError` until all is resolved."""
+        """Merge `branch` `into` another, by default the one it split from. Each conflict needs one of `resolutions`."""
+        from stateark_core.write.merge import merge
+
         settled = strict.require_each(resolutions, Resolution, "resolutions")
         source = parse_branch(strict.require(branch, str, "branch")) or MAIN
-        return operations.merge.merge(self._context, self._name, source, parse_branch(into), settled)
+        return merge(self._context, self._name, source, parse_branch(into), settled)
 
     @explaining_os_errors()
     def restore(self, version: str, *, branch: str = MAIN) -> SaveResult:
-        """Make an old version the head again, as a new version."""
-        return operations.restore.restore(self._context, self._name, version, parse_branch(branch) or MAIN)
+        """Make the old `version` the head of `branch` again, as a new version."""
+        from stateark_core.write.restore import restore
+
+        return restore(self._context, self._name, version, parse_branch(branch) or MAIN)
 
     @explaining_os_errors()
     def export_files(self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False) -> Export:
-        """Write a version's files to a folder. A file that differs is overwritten only with `force`."""
-        return operations.export.export_files(self._context, self._folder(), Path(folder), version, force=force)
+        """Write the files of `version` to `folder`. A file that differs is overwritten only with `force`."""
+        from stateark_core.exchange.export import export_files
+
+        return export_files(self._context, self._folder(), Path(folder), version, force=force)
 
     @explaining_os_errors()
     def export_zip(
         self, path: str | os.PathLike[str], *, force: bool = False, progress: Progress | None = None
     ) -> Export:
-        """Write every version and note to a zip that `Store.import_zip` reads."""
-        return operations.archive.export_zip(
-            self._context, self._folder(), Path(path), force=force, progress=progress or no_progress
-        )
+        """Write all to a zip at `path` for `Store.import_zip`, telling `progress`. Only `force` overwrites."""
+        from stateark_core.exchange.archive import export_zip
+
+        return export_zip(self._context, self._folder(), Path(path), force=force, progress=progress or no_progress)
 
     @explaining_os_errors()
     def handoff(self, version: str = LATEST) -> str:
-        """The whole state and every text file as one Markdown document, for a chat without tools."""
-        return operations.export.handoff(self._context, self._folder(), version)
+        """The state and text files of `version` as one Markdown document, for a chat without tools."""
+        from stateark_core.exchange.export import handoff
+
+        return handoff(self._context, self._folder(), version)
 
     @explaining_os_errors()
     def link(self, folder: str | os.PathLike[str]) -> Path:
-        """Let `Artifact(path=...)`, and so a model, read from this folder for this project."""
-        return operations.link.link(self._context, self._folder(), folder)
+        """Let `Artifact(path=...)`, and so a model, read from `folder` for this project."""
+        return linking.link(self._context, self._folder(), folder)
 
     @explaining_os_errors()
     def unlink(self, folder: str | os.PathLike[str]) -> None:
-        """Undo `link`."""
-        operations.link.unlink(self._context, self._folder(), folder)
+        """Undo the `link` of `folder`."""
+        linking.unlink(self._context, self._folder(), folder)
 
     @explaining_os_errors()
     def links(self) -> tuple[Path, ...]:
@@ -228,25 +255,31 @@ class Project:
 
     @explaining_os_errors()
     def rename(self, new_name: str) -> "Project":
-        """Return the project under its new name. `Store.find` still knows the old one."""
-        operations.rename.rename(self._context, self._name, checked_name(new_name))
+        """Return the project under `new_name`. `Store.find` still knows the old one."""
+        from stateark_core.upkeep.rename import rename
+
+        rename(self._context, self._name, checked_name(new_name))
         return Project(self._context, new_name)
 
     @explaining_os_errors()
     def trash(self) -> None:
         """Move the project to the store's trash. `Store.untrash` brings it back."""
-        operations.rename.trash(self._context, self._name)
+        from stateark_core.upkeep.rename import trash
+
+        trash(self._context, self._name)
 
     @explaining_os_errors()
     def purge(self, *, file: str | None = None, text: str | None = None, dry_run: bool = False) -> tuple[str, ...]:
-        """Erase a file or a text from the whole history, for good. Returns the places that held it."""
+        """Erase a `file` or a `text` from all history, for good. Returns the places; `dry_run` only finds them."""
+        from stateark_core.upkeep.purge import purge
+
         file = None if file is None else strict.require_text(file, "file")
         text = None if text is None else strict.require_text(text, "text")
-        return tuple(operations.purge.purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
+        return tuple(purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
 
     def _folder(self) -> ProjectFolder:
         return self._context.catalog.require(self._name)
 
 
 def _label(text: str | None, name: str, most: int = MAX_TITLE_CHARS) -> str | None:
-    return None if text is None else clip(one_line(strict.require(text, str, name)), most) or None
+    return None if text is None else clip(one_line(strict.require_text(text, name)), most) or None

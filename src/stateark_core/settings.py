@@ -23,7 +23,10 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
 
 @frozen
 class Settings:
-    """What a store is configured with. Plugins read their own variables through `get`."""
+    """What the store at `root` is configured with. Plugins read their own `variables` through `get`.
+
+    The other fields are the `STATEARK_` variables of the same name, which docs/settings.md explains.
+    """
 
     root: Path = field(default=Path(DEFAULT_ROOT), converter=_absolute)
     lock_wait_ms: int = field(default=60_000, kw_only=True)
@@ -34,6 +37,8 @@ class Settings:
     max_upload_bytes: int = field(default=100 * MIB, kw_only=True)
     reply_max_bytes: int = field(default=24_000, kw_only=True)
     carry: Literal["auto", "copy"] = field(default="auto", kw_only=True)
+    disabled_plugins: tuple[str, ...] = field(default=(), kw_only=True)
+    log_level: str | None = field(default=None, kw_only=True)
     # Holds keys, so it stays out of repr and of logs.
     variables: Mapping[str, str] = field(factory=dict, kw_only=True, repr=False, hash=False)
 
@@ -41,7 +46,7 @@ class Settings:
     def from_env(
         cls, root: str | os.PathLike[str] | None = None, env_file: str | os.PathLike[str] | None = None
     ) -> Self:
-        """Read the environment, then `env_file`, then `<root>/.env`; the first to set a variable wins."""
+        """Read the environment, then `env_file`, then the `.env` in `root`; the first to set a variable wins."""
         variables = _without_blanks(os.environ)
         if env_file is not None:
             variables = _read_env_file(_absolute(env_file)) | variables
@@ -60,14 +65,16 @@ class Settings:
             max_upload_bytes=base.get_int("STATEARK_MAX_UPLOAD_BYTES", base.max_upload_bytes, minimum=1),
             reply_max_bytes=base.get_int("STATEARK_REPLY_MAX_BYTES", base.reply_max_bytes, minimum=MIN_REPLY_BYTES),
             carry="copy" if base._choice("STATEARK_CARRY", ("auto", "copy")) == "copy" else "auto",
+            disabled_plugins=tuple((base.get("STATEARK_DISABLED_PLUGINS") or "").replace(",", " ").split()),
+            log_level=base._choice("STATEARK_LOG", ("debug", "info", "warning", "error")),
         )
 
     def get(self, name: str) -> str | None:
-        """A variable's text, or None when it is unset or blank."""
+        """The text of the variable `name`, or None when it is unset or blank."""
         return self.variables.get(name, "").strip() or None
 
     def get_int(self, name: str, default: int, *, minimum: int = 0) -> int:
-        """A variable as a whole number."""
+        """The variable `name` as a whole number of `minimum` or more, or `default` when it is unset."""
         text = self.get(name)
         if text is None:
             return default
@@ -76,7 +83,7 @@ class Settings:
         return int(text)
 
     def get_flag(self, name: str) -> bool:
-        """A variable as a switch, off when unset."""
+        """The variable `name` as a switch, off when unset."""
         return self._choice(name, _YES + _NO) in _YES
 
     def _choice(self, name: str, choices: tuple[str, ...]) -> str | None:

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from attrs import evolve
 
-from stateark_core import operations
+from stateark_core.context import Context
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
-from stateark_core.mirror import Mirror
+from stateark_core.folders import linking
+from stateark_core.logs import log_to_stderr
+from stateark_core.mirror.face import Mirror
+from stateark_core.mirror.watcher import MirrorWatcher
 from stateark_core.model import strict
 from stateark_core.model.project_names import checked_name, name_key
 from stateark_core.model.results import (
@@ -23,17 +26,21 @@ from stateark_core.model.results import (
     Verification,
     no_progress,
 )
-from stateark_core.operations.context import Context
+from stateark_core.model.savepoint import Finding
 from stateark_core.plugins.manager import Plugins
 from stateark_core.project import Project
+from stateark_core.read import overview
 from stateark_core.render.lists import hits_text, projects_text
 from stateark_core.settings import DEFAULT_ROOT, Settings
+
+T = TypeVar("T")
 
 
 class Store:
     """Opening a store touches nothing; its first save creates it. Safe to share between threads.
 
-    `plugins` are objects or modules with hook implementations. `discover` also loads the installed ones.
+    `root` is its folder, or whole `Settings`. `plugins` are objects or modules with hook implementations.
+    `discover` also loads the installed ones.
     """
 
     def __init__(
@@ -44,7 +51,15 @@ class Store:
         discover: bool = True,
     ) -> None:
         settings = root if isinstance(root, Settings) else Settings(root)
-        self._context = Context(settings, Plugins(tuple(plugins), discover=discover))
+        self._wire(settings, Plugins(tuple(plugins), discover=discover))
+
+    def _wire(self, settings: Settings, plugins: Plugins) -> None:
+        if settings.log_level:
+            log_to_stderr(settings.log_level)
+        self._context = context = Context(settings, plugins.without(settings.disabled_plugins))
+        self._watcher = watcher = MirrorWatcher(context)
+        context.is_mirrored = lambda: watcher.configured
+        context.listeners.append(watcher.on_change)
 
     @classmethod
     def from_env(
@@ -55,13 +70,16 @@ class Store:
         plugins: Iterable[object] = (),
         discover: bool = True,
     ) -> Self:
-        """The store that the `stateark` command would use."""
+        """The store that `stateark --root root --env-file env_file` would use.
+
+        `root` and `env_file` are as in `Settings.from_env`; `plugins` and `discover` as in `Store`.
+        """
         return cls(Settings.from_env(root, env_file), plugins=plugins, discover=discover)
 
     def with_settings(self, **changes: Any) -> "Store":
-        """The same store and plugins, with some fields of `Settings` changed."""
+        """The same store and plugins, with `changes` to the fields of its `Settings`."""
         store = Store(self.settings)
-        store._context = Context(evolve(self.settings, **changes), self._context.plugins)
+        store._wire(evolve(self.settings, **changes), self._context.plugins)
         return store
 
     def __repr__(self) -> str:
@@ -80,15 +98,15 @@ class Store:
     @property
     def mirror(self) -> Mirror:
         """Push to and pull from the mirror that the settings name."""
-        return Mirror(self._context)
+        return Mirror(self._context, self._watcher)
 
     def project(self, name: str) -> Project:
-        """The project with exactly this name or slug, which may not exist yet. Use this to write."""
+        """The project with exactly this `name` or slug, which may not exist yet. Use this to write."""
         return Project(self._context, name)
 
     @explaining_os_errors()
     def find(self, name: str) -> Project:
-        """An existing project, forgiving spacing, part of the name, a former name or a small typo."""
+        """An existing project, forgiving spacing, part of its `name`, a former name or a small typo."""
         name = checked_name(name)
         folder = self._context.catalog.find(name)
         is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
@@ -97,54 +115,68 @@ class Store:
     @explaining_os_errors()
     def projects(self) -> Listing[ProjectSummary]:
         """Every project, most recently saved first."""
-        summaries = operations.overview.list_projects(self._context)
+        summaries = overview.list_projects(self._context)
         return Listing(summaries, projects_text(summaries))
 
     @explaining_os_errors()
     def search(self, query: str, project: str | None = None) -> Listing[SearchHit]:
-        """Search states, retired items, journals and text files of every version, best hits first."""
+        """The hits for `query` in every version of `project`, or of all projects, best first."""
+        from stateark_core.search.scan import search
+
         query = strict.require_text(query, "query")
-        hits = operations.search.search(self._context, self._folders(project), query)
+        hits = search(self._context, self._folders(project), query)
         return Listing(hits, hits_text(query, hits))
 
     @explaining_os_errors()
     def verify(
         self, project: str | None = None, *, repair: bool = False, progress: Progress | None = None
     ) -> Verification:
-        """Check every hash, fingerprint and index. `repair` restores what it can and discards nothing."""
+        """Check `project`, or all projects, telling `progress`. `repair` restores what it can and discards nothing."""
+        from stateark_core.exchange.conflict_copies import adopt_conflict_copy
+        from stateark_core.upkeep.verify import verify
+
         folders = (
             [self._context.catalog.require(checked_name(project))] if project and repair else self._folders(project)
         )
-        return operations.verify.verify(self._context, folders, repair=repair, progress=progress or no_progress)
+        return verify(self._context, folders, adopt_conflict_copy if repair else None, progress or no_progress)
 
     @explaining_os_errors()
     def import_zip(
         self, path: str | os.PathLike[str], *, name: str | None = None, progress: Progress | None = None
     ) -> Import:
-        """Read in a zip from `Project.export_zip`, verified, under its own name or under `name`."""
-        return operations.archive.import_zip(
-            self._context, Path(os.path.expanduser(path)), name, progress or no_progress
-        )
+        """Read in the exported zip at `path`, verified, under its own name or under `name`, telling `progress`."""
+        from stateark_core.exchange.archive import import_zip
+
+        return import_zip(self._context, Path(os.path.expanduser(path)), name, progress or no_progress)
 
     @explaining_os_errors()
     def trashed(self) -> tuple[str, ...]:
         """The names of the projects in the trash, most recently trashed first."""
-        return tuple(name for name, _ in operations.rename.trashed(self._context))
+        return tuple(name for name, _ in self._context.catalog.trashed())
 
     @explaining_os_errors()
     def untrash(self, name: str) -> Project:
-        """Bring a project back from the trash."""
-        return self.project(operations.rename.untrash(self._context, checked_name(name)))
+        """Bring the project `name` back from the trash."""
+        from stateark_core.upkeep.rename import untrash
+
+        return self.project(untrash(self._context, checked_name(name)))
 
     @explaining_os_errors()
     def linked_project(self, folder: str | os.PathLike[str]) -> Project | None:
-        """The project that this folder, or the nearest one above it, is linked to."""
-        linked = operations.link.project_linked_to(self._context, folder)
+        """The project that `folder`, or the nearest one above it, is linked to."""
+        linked = linking.project_linked_to(self._context, folder)
         return self.project(self._name_of(linked)) if linked else None
 
     def plugins(self) -> tuple[PluginInfo, ...]:
-        """The plugins that are loaded, and those that failed to load."""
+        """The plugins that are loaded, those that failed to load, and those that are switched off."""
         return tuple(self._context.plugins.describe())
+
+    def call_hook(self, hook: str, gives: type[T], /, **arguments: object) -> tuple[list[T], list[Finding]]:
+        """Call each implementation of a plugin's own `hook` with `arguments`, under its own guard.
+
+        Returns all the values of the type `gives` that they gave, and a warning for each one that failed.
+        """
+        return self._context.plugins.call(hook, gives, **arguments)
 
     def _folders(self, project: str | None) -> list[ProjectFolder]:
         catalog = self._context.catalog

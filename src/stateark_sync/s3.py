@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from stateark_core import MirrorBackend, MirrorError, MirrorUnavailableError, Settings
-from stateark_core.cli import needs_extra
 
 _CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _ADVICE = {
@@ -28,6 +27,9 @@ class S3Backend(MirrorBackend):
     scheme = "s3"
 
     def __init__(self, url: str, settings: Settings) -> None:
+        # Every save imports the backends, so click and the S3 client wait until one is used.
+        from stateark_core.cli import needs_extra
+
         with needs_extra("sync"):
             from obstore.store import S3Store
         place = re.fullmatch(r"(?i)s3://([\w.-]+)(?:/([^?#]*))?", url)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stateark_core import Artifact
-from stateark_core.checks.markers import find_marker
+from stateark_core.language.markers import find_marker
 from support import codes
 
 CASES = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from stateark_core import Rejected, State, Store
-from stateark_core.compare.wording import near_duplicates, search_terms
+from stateark_core.language.wording import near_duplicates, search_terms
 
 CASES = Path(__file__).parents[1] / "cases" / "wording.jsonl"
 

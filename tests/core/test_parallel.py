@@ -126,7 +126,7 @@ def test_a_conflict_is_saved_whole_on_its_own_branch_and_settled_with_one_call(s
     result = shop.save(add=State(decisions=["From B"]), base=base, **by_b)
     branch = result.savepoint.branch
     assert (codes(result), [conflict.name for conflict in result.conflicts]) == (["merge_conflict"], [name])
-    assert f'merge_branch(project_name="shop", branch="{branch}", resolutions=[{{"name": "{name}"' in result.text
+    assert f"Merge the branch {branch} with a choice for each" in result.text
     assert shop.get() == head
     assert shop.read(name, branch).data.decode() == by_b["artifacts"][0].text_content
     assert branch in shop.resume().text

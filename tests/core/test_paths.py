@@ -133,7 +133,7 @@ def test_a_pending_file_in_the_inbox_is_pointed_out_and_can_be_attached(shop, ro
     shop.save(artifacts=[Artifact.pending("img/logo.png")])
     assert "inbox" not in shop.resume().text
     (root / "inbox/logo.png").write_bytes(b"\x89PNG")
-    assert 'path="inbox/logo.png"' in shop.resume().text
+    assert 'attach it by its path, "inbox/logo.png"' in shop.resume().text
     shop.attach(Artifact(name="img/logo.png", path="inbox/logo.png"))
     assert shop.read("img/logo.png").data == b"\x89PNG"
 

@@ -1,6 +1,7 @@
 """The hooks, and the guard around each."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -8,7 +9,7 @@ import types
 
 import pytest
 
-from stateark_core import Artifact, BusyError, Finding, Settings, State, Store, hookimpl
+from stateark_core import Artifact, BusyError, Finding, Settings, State, Store, hookimpl, hookspec
 from stateark_core.testing import candidate, findings
 from support import REPOSITORY, codes, stateark
 
@@ -156,3 +157,108 @@ def test_the_library_imports_no_transport_and_no_command_line(root):
         "print({'click', 'mcp', 'falcon', 'httpx2', 'obstore', 'stateark_core.cli'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, root], text=True).strip() == "set()"
+
+
+class Listener:
+    def __init__(self):
+        self.changes = []
+
+    @hookimpl
+    def stateark_after_change(self, change):
+        self.changes.append(change)
+
+
+def test_every_write_is_announced_after_its_lock_ends(root, tmp_path):
+    class Writes:
+        @hookimpl
+        def stateark_after_change(self, change):
+            if change.kind == "attach":
+                store.project(change.project).note("The lock is free")
+
+    listener = Listener()
+    store = Store(root, plugins=[listener, Writes()], discover=False).with_settings(lock_wait_ms=0)
+    project = store.project("shop")
+    project.save(State(decisions=["The key is hunter2"]))
+    project.attach(Artifact.text("a.txt", "a"))
+    project.purge(text="hunter2", dry_run=True)
+    project.purge(text="hunter2")
+    project.export_zip(tmp_path / "shop.zip")
+    project.rename("market").trash()
+    store.untrash("market")
+    store.import_zip(tmp_path / "shop.zip", name="copy")
+    (root / "projects/copy/project.json").unlink()
+    store.verify(repair=True)
+    assert [(c.kind, c.project, [each.version for each in c.saved], c.revised) for c in listener.changes] == [
+        ("save", "shop", ["v0.1"], ()),
+        ("attach", "shop", [], ("v0.1",)),
+        ("note", "shop", [], ()),
+        ("purge", "shop", [], ("v0.1",)),
+        ("rename", "market", [], ()),
+        ("trash", "market", [], ()),
+        ("untrash", "market", [], ()),
+        ("import", "copy", ["v0.1"], ()),
+        ("repair", "copy", [], ()),
+    ]
+    assert (listener.changes[4].former_name, listener.changes[5].path.parent) == ("shop", root / "trash")
+    assert "hunter2" not in repr(listener.changes[3])
+
+
+def test_a_pull_is_announced_only_when_it_changes_something(tmp_path):
+    listener, variables = Listener(), {"STATEARK_SYNC_URL": (tmp_path / "mirror").as_uri()}
+    one, other = (Store(Settings(tmp_path / name, variables=variables), plugins=[listener]) for name in "ab")
+    for write in (lambda p: p.save(State(decisions=["Ship"])), lambda p: p.note("Later")):
+        write(one.project("shop"))
+        one.mirror.wait()
+        one.mirror.push()
+        other.mirror.pull()
+        other.mirror.pull()
+    assert [change.kind for change in listener.changes] == ["save", "pull", "note", "pull"]
+
+
+def test_a_plugin_s_own_hook_is_guarded_whatever_the_order_of_plugins(root):
+    class Declarations:
+        @hookspec
+        def stateark_colours(self, shade): ...
+
+    class Declares:
+        @hookimpl
+        def stateark_hookspecs(self):
+            return [Declarations]
+
+    class Gives:
+        @hookimpl
+        def stateark_colours(self, shade):
+            return [f"{shade} red"]
+
+    class Raises:
+        @hookimpl
+        def stateark_colours(self):
+            raise ValueError("no paint")
+
+    store = Store(root, plugins=[Raises(), Gives(), Declares()], discover=False)
+    colours, (failure,) = store.call_hook("stateark_colours", str, shade="dark")
+    assert (colours, failure.code, "no paint" in failure.message) == (["dark red"], "plugin_failed", True)
+    assert store.call_hook("stateark_unheard_of", str) == ([], [])
+
+
+def test_a_setting_switches_a_plugin_off(root):
+    off = {"STATEARK_DISABLED_PLUGINS": "sync, builtin:truncation_marker", "STATEARK_LOCAL_ROOT": root}
+    assert "No such command" in stateark("sync", "status", status=2, **off).stderr
+    assert re.search(r"(?m)^sync +switched off", stateark("plugins", **off).stdout)
+    cut, store = [Artifact.text("a.py", "# ... rest unchanged\n")], Store(root)
+    assert codes(store.project("on").save(artifacts=cut)) == ["truncation_marker"]
+    without = store.with_settings(disabled_plugins=("builtin:truncation_marker",))
+    assert codes(without.project("without").save(artifacts=cut)) == []
+
+
+def test_what_is_passed_over_is_logged_only_when_asked(root, shop):
+    (shop.path / "project.json").unlink()
+    (shop.path / "project.json").mkdir()
+    save = ("save", "shop", "--title", "Again", "--root", root)
+    assert stateark(*save).stderr == ""
+    assert re.search(r"Going on after \w+Error", stateark(*save, STATEARK_LOG="debug").stderr)
+
+
+def test_warnings_name_no_argument_of_a_tool(shop):
+    (warning, *_) = shop.save(title="Again", base="v9.9").warnings
+    assert warning.message == "The base version was ignored. There is no v9.9. This builds on the newest."

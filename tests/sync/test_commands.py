@@ -90,7 +90,7 @@ def test_a_process_that_ends_hands_its_push_to_another(machine, mirror_variables
 
 HANGING_TAKEOVER = """
 import shutil, sys, threading
-from stateark_core.operations.mirror import background
+from stateark_core.mirror import background
 from stateark_sync.folder import FolderBackend
 
 def hang(*_):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from stateark_core.checks.markers import find_marker
 from stateark_core.checks.secrets import find_secret, mask_secrets
+from stateark_core.language.markers import find_marker
 from stateark_core.model.artifacts import has_shrunk
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.savepoint import Finding

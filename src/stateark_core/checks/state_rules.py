@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from stateark_core.checks.mentions import missing_files
 from stateark_core.checks.secrets import find_secret, mask_secrets
+from stateark_core.language.mentions import missing_files
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.journal import as_unconfirmed
 from stateark_core.model.savepoint import Finding, Snapshot

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from stateark_core import StateArkError, __version__
+from stateark_core import Settings, SettingsError, StateArkError, __version__
 from stateark_core.cli import ownership, reading, saving, upkeep
 from stateark_core.cli.output import echo
-from stateark_core.cli.parameters import add_store_options
+from stateark_core.cli.parameters import add_store_options, store_options
+from stateark_core.logs import suppress_and_log
 from stateark_core.plugins.manager import Plugins
 
 
@@ -23,7 +24,7 @@ class _PluggableGroup(click.Group):
 
     @functools.cached_property
     def _added(self) -> dict[str, click.Command]:
-        plugins = Plugins(rules=False)
+        plugins = Plugins(rules=False, disabled=_disabled_plugins())
         commands, failures = plugins.call(self._hook, click.Command)
         for failure in [*plugins.load_failures(), *failures]:
             echo(f"Warning: {failure.message}", err=True, fg="yellow")
@@ -35,6 +36,13 @@ class _PluggableGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         command = self.commands.get(cmd_name) or self._added.get(cmd_name)
         return _with_store_options(command) if command else None
+
+
+def _disabled_plugins() -> tuple[str, ...]:
+    # Help and doctor must work with broken settings. Any command that opens the store reports them.
+    with suppress_and_log(SettingsError):
+        return Settings.from_env(*store_options()).disabled_plugins
+    return ()
 
 
 def _with_store_options(command: click.Command) -> click.Command:

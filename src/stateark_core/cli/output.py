@@ -13,7 +13,7 @@ import attrs
 import click
 
 from stateark_core.model.state import Item
-from stateark_core.model.text import clip, one_line, scrub
+from stateark_core.model.text import clip, one_line
 
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _LINE_COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "yellow", "@": "cyan"}
@@ -21,12 +21,12 @@ _PROGRESS_AFTER_SECONDS = 0.5
 
 
 def harmless(text: str) -> str:
-    visible = scrub(text).replace("\r\n", "\n")
+    visible = text.replace("\r\n", "\n")
     return re.sub(_CONTROLS, lambda match: ascii(match[0])[1:-1], visible)
 
 
 def echo(text: str = "", *, err: bool = False, **style: Any) -> None:
-    """Print a text and a final line break. `style` is that of `click.style`, and obeys `NO_COLOR`."""
+    """Print `text` as whole lines, to stderr with `err`. `style` is that of `click.style`, and obeys `NO_COLOR`."""
     shown = harmless(text).removesuffix("\n")
     click.echo(click.style(shown, **style) if style else shown, err=err, color=_colour_choice())
 
@@ -44,8 +44,8 @@ def echo_document(text: str, *, is_diff: bool = False) -> None:
 
 
 def echo_json(value: object) -> None:
-    """Print a result of the API, or plain data, as JSON."""
-    text = scrub(json.dumps(_plain(value), ensure_ascii=False, indent=2))
+    """Print `value`, a result of the API or plain data, as JSON."""
+    text = json.dumps(_plain(value), ensure_ascii=False, indent=2)
     click.echo(re.sub(_CONTROLS, lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
@@ -67,7 +67,7 @@ def _colour_choice() -> bool | None:
 
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
-    """A `progress` callback that writes to stderr, and only once the run has proved long."""
+    """A `progress` callback that writes `label` and the count to stderr, and only once the run has proved long."""
     on_terminal = sys.stderr.isatty()
     due, shown = time.monotonic() + _PROGRESS_AFTER_SECONDS, False
 

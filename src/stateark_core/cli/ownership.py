@@ -54,9 +54,7 @@ def merge(
     try:
         result = open_store().project(project).merge(branch, resolutions, into=into)
     except ConflictError as error:
-        reasons = str(error).partition(" Settle with ")[0]
-        advice = "Settle each with --ours NAME, --theirs NAME or --content NAME PATH."
-        raise ConflictError(f"{reasons} {advice}", error.names) from error
+        raise ConflictError(f"{error} Use --ours NAME, --theirs NAME or --content NAME PATH.", error.names) from error
     echo_saved(result, as_json)
 
 
@@ -121,7 +119,7 @@ def export(project: str, destination: Path, version: str | None, form: str | Non
 
 @explaining_os_errors()
 def _write_handoff(project: Project, path: Path, version: str, force: bool) -> Export:
-    data = project.handoff(version).encode("utf-8", "replace")
+    data = project.handoff(version).encode()
     if os.path.lexists(path) and not force and path.read_bytes() != data:
         raise InvalidInputError(f"{path} exists. Choose another name, or pass --force.")
     path.write_bytes(data)

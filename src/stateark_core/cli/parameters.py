@@ -34,7 +34,8 @@ def _remember(context: click.Context, parameter: click.Parameter, value: str | N
 
 def store_options() -> tuple[str | None, str | None]:
     """The `--root` and `--env-file` of this run, wherever on the command line they stood."""
-    return _options_of(click.get_current_context())
+    context = click.get_current_context(silent=True)
+    return _options_of(context) if context else (None, None)
 
 
 def _options_of(context: click.Context) -> tuple[str | None, str | None]:
@@ -55,12 +56,12 @@ def find_project(name: str) -> Project:
 
 
 def json_option(command: F) -> F:
-    """Adds `--json`, passed as `as_json`."""
+    """Adds `--json` to `command`, passed as `as_json`."""
     return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
 
 
 def project_argument(*, required: bool = True) -> Callable[[F], F]:
-    """Adds the argument `project`, which the shell can complete."""
+    """Adds the argument `project`, which the shell can complete, and which is optional unless `required`."""
     return click.argument("project", required=required, shell_complete=_complete_project)
 
 
@@ -75,7 +76,7 @@ def _complete_project(context: click.Context, _: click.Parameter, start: str) ->
 
 @contextlib.contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Wrap a plugin's heavy imports, so that a missing one names the extra to install."""
+    """Wrap a plugin's heavy imports, so that a missing one names `extra` as the one to install."""
     # Imports make many objects and no garbage, so collecting meanwhile only slows the start.
     # A program that uses StateArk as a library keeps its collector as it is.
     pauses = gc.isenabled() and click.get_current_context(silent=True) is not None

@@ -60,7 +60,7 @@ def plugins(as_json: bool) -> None:
         if plugin.error:
             echo(f"{plugin.name:<{width}}  failed to load: {plugin.error}", fg="red")
         else:
-            echo(f"{plugin.name:<{width}}  {', '.join(plugin.hooks)}")
+            echo(f"{plugin.name:<{width}}  {'switched off' if plugin.disabled else ', '.join(plugin.hooks)}")
 
 
 COMMANDS = (verify, plugins)

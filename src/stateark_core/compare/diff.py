@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stateark_core.compare.lines import EXACT_LINES, diff_lines, unified
-from stateark_core.compare.wording import Statements
+from stateark_core.language.wording import Statements
 from stateark_core.model.artifacts import FileEntry, has_shrunk
 from stateark_core.model.diff import FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.savepoint import Snapshot

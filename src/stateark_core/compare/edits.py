@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stateark_core.model.artifacts import Edit
-from stateark_core.model.text import clip, listing, quote, scrub
+from stateark_core.model.text import clip, listing, quote
 
 _LINE_CHARS = 200
 _MOST_PLACES = 5
@@ -16,7 +16,7 @@ class EditError(Exception):
 def apply_edits(text: str, edits: Sequence[Edit]) -> str:
     for number, edit in enumerate(edits, 1):
         which = f"edit {number}: " if len(edits) > 1 else ""
-        old, new = _with_file_line_endings(text, scrub(edit.old), scrub(edit.new))
+        old, new = _with_file_line_endings(text, edit.old, edit.new)
         if not old and text:
             raise EditError(f"{which}old is empty. Give the text to replace.")
         places = _places(text, old)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from stateark_core.compare.wording import Statements
+from stateark_core.language.wording import Statements
 from stateark_core.model.state import GUARDED_LISTS, REJECTED, Item, Retired, Unconfirmed, item_key
 
 _QUESTIONS = "open_questions"

@@ -11,7 +11,7 @@ from stateark_core.model.artifacts import FileEntry, renamed, with_content
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.results import Conflict, Resolution
 from stateark_core.model.savepoint import Snapshot
-from stateark_core.model.text import listing, scrub
+from stateark_core.model.text import listing
 
 # Gives a stored file's text, or None when it is binary or damaged.
 TextReader = Callable[[FileEntry], str | None]
@@ -96,9 +96,7 @@ def _merge_file(
     if resolution.content is None:
         return ours if resolution.take == "ours" else theirs
     content = resolution.content
-    return _Rewritten(
-        ours or theirs or FileEntry(name), scrub(content).encode() if isinstance(content, str) else content
-    )
+    return _Rewritten(ours or theirs or FileEntry(name), content.encode() if isinstance(content, str) else content)
 
 
 def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | None) -> str:

@@ -15,10 +15,11 @@ from enum import Enum, auto
 from stateark_core.disk.contents import Incoming, Opener, stored_copies
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.staging import Staging
-from stateark_core.disk.stamps import stamp, vouches
+from stateark_core.disk.stamps import is_untouched, stamp
 from stateark_core.model.artifacts import FileEntry, artifact_path
 
-Holdings = Mapping[str, FileEntry]
+# A version's label and its files by name.
+VersionFiles = tuple[str, Mapping[str, FileEntry]]
 
 
 class Placed(Enum):
@@ -28,24 +29,26 @@ class Placed(Enum):
 
 
 class Carrier:
+    """`look_in` names the versions to try first for content that neither the parent nor the call has."""
+
     def __init__(
         self,
         folder: ProjectFolder,
         staging: Staging,
         incoming: Incoming,
         *,
-        parent: tuple[str, Holdings] | None,
-        grandparents: Callable[[], Sequence[tuple[str, Holdings]]],
-        likely: Sequence[str],
-        may_link: bool,
+        parent: VersionFiles | None,
+        grandparents: Callable[[], Sequence[VersionFiles]],
+        look_in: Sequence[str],
+        may_hard_link: bool,
     ) -> None:
         self._folder = folder
         self._staging = staging
         self._incoming = incoming
         self._parent = parent
         self._grandparents = functools.cache(grandparents)
-        self._likely = likely
-        self._may_link = may_link
+        self._look_in = look_in
+        self._may_hard_link = may_hard_link
         self._may_clone = True
         self._staged: dict[str, str] = {}
 
@@ -59,7 +62,7 @@ class Carrier:
             self._may_clone = self._staging.clone(relative, source, entry)
             if self._may_clone:
                 return Placed.INTACT
-        if self._may_link and self._link_grandparent(entry, status):
+        if self._may_hard_link and self._link_grandparent(entry, status):
             return Placed.INTACT if status else Placed.FROM_GOOD_COPY
         if status and self._copy(entry, functools.partial(self._folder.disk.open, source)):
             return Placed.INTACT
@@ -73,7 +76,7 @@ class Carrier:
             source = f"{self._folder.version_path(label)}/{relative}"
             status = self._status_if_intact(source, entry)
             if status and not (parent_status and os.path.samestat(status, parent_status)):
-                linked = self._staging.link(relative, source, status)
+                linked = self._staging.hard_link(relative, source, status)
                 if linked and status.st_nlink == 1:
                     self._staging.needs_sync(relative)
                 return linked
@@ -82,7 +85,7 @@ class Carrier:
     def _status_if_intact(self, path: str, entry: FileEntry) -> os.stat_result | None:
         try:
             status = os.lstat(path)
-            if vouches(status, entry):
+            if is_untouched(status, entry):
                 return status
             if not stat.S_ISREG(status.st_mode) or status.st_size != entry.size_bytes:
                 return None
@@ -115,7 +118,7 @@ class Carrier:
                     return True
         return any(
             self._copy(entry, functools.partial(self._folder.disk.open, copy.path))
-            for copy in stored_copies(self._folder, entry, self._likely)
+            for copy in stored_copies(self._folder, entry, self._look_in)
         )
 
     def _copy(self, entry: FileEntry, opener: Opener) -> bool:
@@ -127,6 +130,6 @@ class Carrier:
             return self._staging.copy(artifact_path(entry.name), stream, entry.sha256, entry.size_bytes)
 
 
-def _holds(files: Holdings, entry: FileEntry) -> bool:
+def _holds(files: Mapping[str, FileEntry], entry: FileEntry) -> bool:
     held = files.get(entry.name)
     return held is not None and held.sha256 == entry.sha256

@@ -60,6 +60,12 @@ class Catalog:
     def all_folders(self) -> list[ProjectFolder]:
         return [self.folder(slug) for slug in sorted(self._disk.names_in(self.path)) if not slug.startswith(".")]
 
+    def trashed(self) -> list[tuple[str, ProjectFolder]]:
+        """The projects in the trash with their names, most recently trashed first."""
+        trash = os.path.join(self._root, TRASH)
+        folders = [self.folder_at(os.path.join(trash, each)) for each in sorted(self._disk.names_in(trash))[::-1]]
+        return [(folder.index().name, folder) for folder in folders if folder.index().versions]
+
     def exact(self, name: str) -> ProjectFolder | None:
         """The project with this name or slug: the only kind of match that a write accepts."""
         key = name_key(name)

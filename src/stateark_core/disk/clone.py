@@ -1,10 +1,11 @@
 """Copy-on-write copies, on the filesystems that have them (APFS, Btrfs, XFS)."""
 
-import contextlib
 import functools
 import os
 import sys
 from typing import Any
+
+from stateark_core.logs import suppress_and_log
 
 _FICLONE = 0x40049409
 
@@ -16,7 +17,7 @@ def try_clone(source: str, target: str) -> bool:
     if sys.platform == "linux":
         import fcntl
 
-        with contextlib.suppress(OSError), open(source, "rb") as reader, open(target, "xb") as writer:
+        with suppress_and_log(OSError), open(source, "rb") as reader, open(target, "xb") as writer:
             fcntl.ioctl(writer.fileno(), _FICLONE, reader.fileno())
             return True
     return False

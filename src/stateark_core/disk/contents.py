@@ -1,6 +1,5 @@
 """File content by SHA-256: what a save brings in, and the good copies that versions hold."""
 
-import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +11,8 @@ from stateark_core.disk.files import chunks, random_suffix
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.versions import revision_folder
 from stateark_core.errors import DamagedError
-from stateark_core.model.artifacts import FileEntry, artifact_path
+from stateark_core.logs import suppress_and_log
+from stateark_core.model.artifacts import Blob, FileEntry, artifact_path
 
 STAGING_PREFIX = ".staging-"
 
@@ -25,12 +25,6 @@ class TooLargeError(Exception):
 
 
 @frozen
-class Blob:
-    sha256: str
-    size: int
-
-
-@frozen
 class Copy:
     """Where a version keeps some content."""
 
@@ -38,9 +32,9 @@ class Copy:
     path: str
 
 
-def stored_copies(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> Iterator[Copy]:
-    """Every place that should hold the entry's content, the `likely` versions first. None is verified."""
-    for label in likely:
+def stored_copies(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str]) -> Iterator[Copy]:
+    """Every place that should hold the entry's content, the `look_in` versions first. None is verified."""
+    for label in look_in:
         version_path = folder.version_path(label)
         yield Copy(label, f"{version_path}/{artifact_path(entry.name)}")
         yield Copy(label, f"{revision_folder(version_path)}/{artifact_path(entry.name)}")
@@ -53,7 +47,7 @@ def stored_copies(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]
                     yield Copy(label, f"{folder.version_path(label)}/{other.relative_path}")
 
 
-def read_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> tuple[bytes, Copy]:
+def read_verified(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str]) -> tuple[bytes, Copy]:
     def verified_bytes(copy: Copy) -> tuple[bytes, Copy] | None:
         # The size spares reading a wrong file, however large, into memory.
         if not os.path.isfile(copy.path) or os.path.getsize(copy.path) != entry.size_bytes:
@@ -61,18 +55,22 @@ def read_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]
         data = folder.disk.read(copy.path)
         return (data, copy) if data is not None and hashlib.sha256(data).hexdigest() == entry.sha256 else None
 
-    return _first_good(folder, entry, likely, verified_bytes)
+    return _first_good(folder, entry, look_in, verified_bytes)
 
 
-def find_verified(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str]) -> Copy:
+def find_verified(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str]) -> Copy:
     """Like `read_verified`, without holding the file in memory."""
     expected = (entry.sha256, entry.size_bytes)
-    return _first_good(folder, entry, likely, lambda copy: copy if folder.disk.measure(copy.path) == expected else None)
+    return _first_good(
+        folder, entry, look_in, lambda copy: copy if folder.disk.measure(copy.path) == expected else None
+    )
 
 
-def _first_good(folder: ProjectFolder, entry: FileEntry, likely: Sequence[str], check: Callable[[Copy], T | None]) -> T:
+def _first_good(
+    folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str], check: Callable[[Copy], T | None]
+) -> T:
     refusal = None
-    for copy in stored_copies(folder, entry, likely):
+    for copy in stored_copies(folder, entry, look_in):
         try:
             if (good := check(copy)) is not None:
                 return good
@@ -98,9 +96,9 @@ class Incoming:
         self.promised: dict[str, Opener] = {}
 
     def add(self, data: bytes) -> Blob:
-        sha256 = hashlib.sha256(data).hexdigest()
-        self.in_memory[sha256] = data
-        return Blob(sha256, len(data))
+        blob = Blob.of(data)
+        self.in_memory[blob.sha256] = data
+        return blob
 
     def spool(self, stream: IO[bytes], limit: int) -> Blob:
         """Copy a stream to disk while hashing it, so that it cannot change between the two."""
@@ -125,5 +123,5 @@ class Incoming:
         return self._disk.read(self.spooled[sha256]) if sha256 in self.spooled else self.in_memory.get(sha256)
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):
+        with suppress_and_log(OSError):
             self._disk.remove(self._scratch)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import IO, ParamSpec, TypeVar
 
 from stateark_core.errors import StorageError
+from stateark_core.logs import suppress_and_log
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -155,7 +156,7 @@ class Disk:
                 _write_all(descriptor, data)
                 _flush(descriptor, to_platter=True)
             except OSError:
-                with contextlib.suppress(OSError):
+                with suppress_and_log(OSError):
                     os.ftruncate(descriptor, status.st_size)
                 raise
         finally:
@@ -171,7 +172,7 @@ class Disk:
                 os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode) | stat.S_IWUSR)
             self.retrying(os.replace, temporary, path)
         except BaseException:
-            with contextlib.suppress(OSError):
+            with suppress_and_log(OSError):
                 os.unlink(temporary)
             raise
         if durable:
@@ -274,7 +275,7 @@ def _flush(descriptor: int, *, to_platter: bool) -> None:
         import fcntl
 
         # On macOS, fsync leaves the data in the drive's cache. Network drives refuse the full flush.
-        with contextlib.suppress(OSError):
+        with suppress_and_log(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)

@@ -1,19 +1,20 @@
 """One project's folder."""
 
-import contextlib
 import os
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
 from stateark_core.disk.files import Disk
-from stateark_core.disk.index import INDEX_FILE, Index, StoredIndex, describe, remembered_labels
+from stateark_core.disk.index import INDEX_FILE, StoredIndex, VersionIndex, describe, remembered_labels
 from stateark_core.disk.versions import Reading, VersionReader
 from stateark_core.errors import DamagedError
+from stateark_core.logs import suppress_and_log
 from stateark_core.model import codec, records
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.purged import Purged
 from stateark_core.model.savepoint import Savepoint, VersionInfo
+from stateark_core.model.text import scrub
 from stateark_core.model.versions import is_label, numbers
 
 NAMES_FILE = "names.json"
@@ -36,7 +37,7 @@ class _Seen:
     listing: list[str]
     stored: bytes | None
     names: bytes | None
-    index: Index
+    index: VersionIndex
 
 
 @frozen
@@ -67,7 +68,16 @@ class ProjectFolder:
     def load(self, label: str) -> Savepoint:
         return self.read(label).whole()
 
-    def index(self) -> Index:
+    def meta(self, label: str) -> Savepoint | None:
+        """A version without its state, files and journal, or None when its meta.json cannot be read."""
+        return self.reader.meta(self.version_path(label))
+
+    def with_sync_status(self, savepoint: Savepoint) -> Savepoint:
+        """A version that was just written, with what a push has since recorded in its meta.json."""
+        meta = (savepoint.cloud_sync == "pending" and self.meta(savepoint.version)) or savepoint
+        return evolve(savepoint, cloud_sync=meta.cloud_sync, cloud_sync_error=meta.cloud_sync_error)
+
+    def index(self) -> VersionIndex:
         """The versions that are on disk now. project.json only spares reading each one's meta.json."""
         # Read before the listing, so that it never names a version that the listing lacks.
         stored = self.disk.read(f"{self.path}/{INDEX_FILE}")
@@ -93,16 +103,16 @@ class ProjectFolder:
     def _name_signature(self) -> tuple[object, ...]:
         return _identity(f"{self.path}/{INDEX_FILE}"), _identity(f"{self.path}/{NAMES_FILE}")
 
-    def true_index(self) -> Index:
+    def true_index(self) -> VersionIndex:
         """The index as the version folders give it, taking only names and lost numbers from the cache."""
         stored = StoredIndex.decode(self.disk.read(f"{self.path}/{INDEX_FILE}"))
         distrusted = evolve(stored, versions=tuple(evolve(info, id="") for info in stored.versions))
         names = self.disk.read(f"{self.path}/{NAMES_FILE}")
         return self._build(self.disk.names_in(self.path), distrusted, names)
 
-    def write_index(self, index: Index) -> None:
+    def write_index(self, index: VersionIndex) -> None:
         """Call with the lock held. A cache that cannot be written is simply rebuilt next time."""
-        with contextlib.suppress(OSError):
+        with suppress_and_log(OSError):
             data = index.encode()
             self.disk.replace(f"{self.path}/{INDEX_FILE}", [data], durable=False)
             listing = self.disk.names_in(self.path)
@@ -110,7 +120,7 @@ class ProjectFolder:
             self._seen = None
             if len(listing) - len(others) == len(index.versions) and not any(map(is_label, others)):
                 names = self.disk.read(f"{self.path}/{NAMES_FILE}") if NAMES_FILE in others else None
-                self._seen = _Seen(listing, data, names, index.as_written(others))
+                self._seen = _Seen(listing, data, names, evolve(index, other_names=tuple(sorted(others)), stale=False))
                 self._named = _Named(self._name_signature(), index.name, index.newest or "")
 
     def parsed_journal(self) -> tuple[list[JournalEntry], list[str]]:
@@ -139,7 +149,7 @@ class ProjectFolder:
         self.disk.move(f"{self.path}/{relative}", f"{self.path}/{place}")
         return place
 
-    def _build(self, listing: list[str], stored: StoredIndex, names_data: bytes | None) -> Index:
+    def _build(self, listing: list[str], stored: StoredIndex, names_data: bytes | None) -> VersionIndex:
         labels = sorted(filter(is_label, listing), key=numbers)
         missing = sorted(remembered_labels(stored).difference(labels), key=numbers)
         versions = self._describe_all(labels, stored.versions)
@@ -148,8 +158,8 @@ class ProjectFolder:
         stale = not name or [info.version for info in stored.versions] != labels
         if stale and (newest := self._newest_meta(labels)):
             name, description = name or newest.project_name.strip(), newest.project_description or description
-        return Index(
-            name=names.name if names else name or self.slug,
+        return VersionIndex(
+            name=names.name if names else name or scrub(self.slug),
             slug=self.slug,
             description=description,
             created_at=stored.created_at or (versions[labels[0]].created_at if labels else ""),
@@ -170,7 +180,7 @@ class ProjectFolder:
         for label in labels:
             info = rows.get(label)
             if not (info and info.id and all(parent in versions for parent in info.parent_versions)):
-                if meta := self.reader.meta(self.version_path(label)):
+                if meta := self.meta(label):
                     unknown_keys = info.unknown_keys if info else {}
                     info = evolve(describe(meta, versions, labels_by_id), unknown_keys=unknown_keys)
                 else:
@@ -180,7 +190,7 @@ class ProjectFolder:
         return versions
 
     def _newest_meta(self, labels: Sequence[str]) -> Savepoint | None:
-        return next(filter(None, (self.reader.meta(self.version_path(label)) for label in labels[::-1])), None)
+        return next(filter(None, map(self.meta, labels[::-1])), None)
 
 
 def _identity(path: str) -> tuple[int, int, int] | None:

@@ -1,6 +1,5 @@
 """`project.json`: a cache of what the version folders say, and the graph of versions."""
 
-import copy
 import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -41,7 +40,7 @@ class StoredIndex:
 
 
 @frozen(kw_only=True, slots=False, eq=False)
-class Index:
+class VersionIndex:
     """A project's versions in order. A parent always comes before its children."""
 
     name: str
@@ -59,6 +58,8 @@ class Index:
     # True when project.json disagrees with the folders.
     stale: bool = False
     unknown_keys: Mapping[str, Any] = field(factory=dict)
+    # `versions` as JSON, once a save has encoded them. Encoding 1,000 again would double the time of each save.
+    encoded_versions: bytes = b""
 
     @property
     def newest(self) -> str | None:
@@ -140,32 +141,17 @@ class Index:
             name += "+"
         return name
 
-    def with_version(self, savepoint: Savepoint) -> "Index":
+    def with_version(self, savepoint: Savepoint) -> "VersionIndex":
         info = describe(savepoint, self.versions, self.labels_by_id)
-        grown = evolve(
+        earlier = self.encoded_versions or _encode_versions(self.versions.values())
+        return evolve(
             self,
             versions={**self.versions, info.version: info},
             created_at=self.created_at or info.created_at,
             description=savepoint.project_description or self.description,
             stale=False,
+            encoded_versions=b",\n".join(filter(None, [earlier, _encode_versions([info])])),
         )
-        # Extending what is already worked out keeps a save from growing with the history.
-        grown.__dict__.update(
-            heads=self.heads | {info.branch: info.version},
-            labels_by_id=self.labels_by_id | {info.id: info.version},
-            _encoded_versions=b",\n".join(filter(None, [self._encoded_versions, _encode_versions([info])])),
-        )
-        return grown
-
-    def as_written(self, other_names: Iterable[str]) -> "Index":
-        """The same index once project.json holds it, keeping all that is already worked out."""
-        written = copy.copy(self)
-        written.__dict__.update(other_names=tuple(sorted(other_names)), stale=False)
-        return written
-
-    @functools.cached_property
-    def _encoded_versions(self) -> bytes:
-        return _encode_versions(self.versions.values())
 
     def encode(self) -> bytes:
         head = {
@@ -179,8 +165,9 @@ class Index:
             **({"missing_versions": self.missing} if self.missing else {}),
             **self.unknown_keys,
         }
+        rows = self.encoded_versions or _encode_versions(self.versions.values())
         opening = codec.encode(head).removesuffix(b"\n}\n")
-        return b"".join([opening, b',\n  "versions": [\n', self._encoded_versions, b"\n  ]\n}\n"])
+        return b"".join([opening, b',\n  "versions": [\n', rows, b"\n  ]\n}\n"])
 
 
 def _encode_versions(versions: Iterable[VersionInfo]) -> bytes:

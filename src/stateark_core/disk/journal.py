@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Sequence
 
 from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
-from stateark_core.disk.index import Index
+from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.strays import conflicted_journals
 from stateark_core.model import records
 from stateark_core.model.journal import JournalEntry
@@ -19,7 +19,7 @@ class Journal:
         self._disk = folder.disk
         self._path = f"{folder.path}/{JOURNAL}"
 
-    def pending(self) -> tuple[Index, list[JournalEntry]]:
+    def pending(self) -> tuple[VersionIndex, list[JournalEntry]]:
         """The notes that are waiting, with the index that they were judged against."""
         # A save publishes and then trims, so reading in the other order misses no note.
         entries = self._entries()
@@ -62,7 +62,7 @@ class Journal:
     def _entries(self) -> list[JournalEntry]:
         return self._folder.parsed_journal()[0]
 
-    def _taken_ids(self, index: Index, entries: Sequence[JournalEntry]) -> set[str]:
+    def _taken_ids(self, index: VersionIndex, entries: Sequence[JournalEntry]) -> set[str]:
         """A crash may leave notes behind that a version already holds. Only later versions can."""
         if not entries:
             return set()

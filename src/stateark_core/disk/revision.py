@@ -13,6 +13,7 @@ from stateark_core.disk.files import walk_files
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.staging import Staging
 from stateark_core.disk.versions import REVISION_PREFIX, revision_folder
+from stateark_core.logs import suppress_and_log
 from stateark_core.model import codec
 from stateark_core.model.file_names import is_contained
 from stateark_core.model.text import time_for_a_name
@@ -27,7 +28,7 @@ def commit_revision(folder: ProjectFolder, label: str, staging: Staging, removal
         staging.write(_REMOVALS, codec.encode(removed))
     staging.publish(revision_folder(folder.version_path(label)))
     # The change is durable now. If the moves fail, the next writer tries them again.
-    with contextlib.suppress(OSError):
+    with suppress_and_log(OSError):
         _finish(folder, label)
 
 

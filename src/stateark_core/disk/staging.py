@@ -14,6 +14,7 @@ from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, chunks, random_suffix
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.stamps import stamp
+from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry
 
 _WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
@@ -34,7 +35,7 @@ class Staging:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with contextlib.suppress(OSError):
+        with suppress_and_log(OSError):
             self._disk.remove(self.path)
 
     def write(self, relative: str, data: bytes, sha256: str | None = None) -> None:
@@ -77,7 +78,7 @@ class Staging:
         self._finish(target, entry.sha256)
         return True
 
-    def link(self, relative: str, source: str, status: os.stat_result) -> bool:
+    def hard_link(self, relative: str, source: str, status: os.stat_result) -> bool:
         target = self._target(relative)
         try:
             os.link(source, target)
@@ -85,7 +86,7 @@ class Staging:
             return False
         # An edit would reach every version that shares the file. On Windows the flag blocks deletion.
         if os.name == "posix" and status.st_mode & _WRITABLE:
-            with contextlib.suppress(OSError):
+            with suppress_and_log(OSError):
                 os.chmod(target, stat.S_IMODE(status.st_mode) & ~_WRITABLE)
         return True
 
@@ -105,7 +106,7 @@ class Staging:
         try:
             self._disk.sync_folder(self._parent)
         except OSError:
-            with contextlib.suppress(OSError):
+            with suppress_and_log(OSError):
                 os.rename(target, self.path)
             raise
 
@@ -131,7 +132,7 @@ def leftovers(folder: ProjectFolder, names: Iterable[str], older_than_ms: int) -
     found = []
     for name in names:
         if name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX)):
-            with contextlib.suppress(OSError):
+            with suppress_and_log(OSError):
                 age_ms = (time.time() - os.lstat(f"{folder.path}/{name}").st_mtime) * 1000
                 if older_than_ms == 0 or age_ms >= older_than_ms:
                     found.append(name)

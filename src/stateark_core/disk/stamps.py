@@ -5,11 +5,11 @@ resets the time, so a matching fraction means that the file is untouched. Where 
 or a backup drops the fraction, the file is hashed instead. Reads always hash.
 """
 
-import contextlib
 import os
 import stat
 import time
 
+from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry
 
 _SECOND = 1_000_000_000
@@ -26,11 +26,11 @@ def stamp(path: str, sha256: str | None, modified_ns: int | None = None) -> None
     """Mark a file whose content has just been written or verified."""
     seconds = (time.time_ns() - _SECOND if modified_ns is None else modified_ns) // _SECOND
     moment = seconds * _SECOND + _fraction(sha256)
-    with contextlib.suppress(OSError):
+    with suppress_and_log(OSError):
         os.utime(path, ns=(moment, moment))
 
 
-def vouches(status: os.stat_result, entry: FileEntry) -> bool:
+def is_untouched(status: os.stat_result, entry: FileEntry) -> bool:
     return (
         stat.S_ISREG(status.st_mode)
         and status.st_size == entry.size_bytes

@@ -1,5 +1,6 @@
 """Files as they are handed over (`Artifact`) and as a version lists them (`FileEntry`)."""
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import IO, Any, Literal, Self, TypedDict, Unpack, get_args
 
 from attrs import evolve, field, frozen
 
-from stateark_core.model.strict import require, require_choice, require_each
+from stateark_core.model.strict import require, require_choice, require_each, text_field
 
 Kind = Literal["code", "prompt", "document", "schema", "config", "archive", "image", "data", "other"]
 Transfer = Literal["text", "base64", "pending", "edit", "path"]
@@ -36,35 +37,30 @@ def _described(description: str, default: Any = None) -> Any:
 
 @frozen
 class Edit:
-    """An exact replacement. `old` must occur once in the file."""
+    """An exact replacement of `old`, which must occur once in the file, with `new`."""
 
-    old: str
-    new: str
-
-    def __attrs_post_init__(self) -> None:
-        require(self.old, str, "old")
-        require(self.new, str, "new")
+    old: str = text_field()
+    new: str = text_field()
 
 
 @frozen(kw_only=True)
 class Artifact:
-    """A file handed over in a save. The class methods build each sort."""
+    """A file handed over in a save. The class methods build each sort; `details` are `kind`, `mime_type`, `note`."""
 
-    name: str = field(default="", metadata={"description": "Relative path, such as src/app.py."})
+    name: str = text_field(default="", metadata={"description": "Relative path, such as src/app.py."})
     transfer: Transfer | None = _described("Inferred when left out.")
     text_content: str | None = _described("The whole file, exactly.")
     base64_content: str | None = _described("")
     edits: Sequence[Edit] = _described("Exact replacements in the saved file. Each old must occur once.", ())
     path: str | None = _described("A file or folder in the store's inbox or in a linked folder.")
     kind: Kind | None = _described("")
-    mime_type: str | None = _described("")
-    note: str | None = _described("")
-    # Content that the calling program vouches for. It has no description, so no tool offers it.
+    mime_type: str | None = text_field(optional=True, default=None, metadata={"description": ""})
+    note: str | None = text_field(optional=True, default=None, metadata={"description": ""})
+    # Content that the calling program itself supplies. It has no description, so no tool offers it.
     source: bytes | Path | IO[bytes] | None = field(default=None, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        require(self.name, str, "An artifact's name")
-        for name in ("text_content", "base64_content", "path", "mime_type", "note"):
+        for name in ("text_content", "base64_content", "path"):
             if getattr(self, name) is not None:
                 require(getattr(self, name), str, name)
         if self.transfer is not None:
@@ -77,28 +73,40 @@ class Artifact:
 
     @classmethod
     def text(cls, name: str, content: str, **details: Unpack[_Details]) -> Self:
-        """A whole text file, stored as UTF-8."""
+        """The text file `name`, whose whole `content` is stored as UTF-8, with any `details`."""
         return cls(name=name, transfer="text", text_content=require(content, str, "content"), **details)
 
     @classmethod
     def binary(cls, name: str, content: bytes | IO[bytes], **details: Unpack[_Details]) -> Self:
-        """Bytes, or a binary stream that is read during the save."""
+        """The file `name`, with any `details`. `content` is bytes, or a binary stream that the save reads."""
         return cls(name=name, source=content, **details)
 
     @classmethod
     def pending(cls, name: str, **details: Unpack[_Details]) -> Self:
-        """A file that belongs to the project but whose bytes are not at hand."""
+        """The file `name`, with any `details`: it belongs to the project, but its bytes are not at hand."""
         return cls(name=name, transfer="pending", **details)
 
     @classmethod
     def edit(cls, name: str, *, old: str, new: str, **details: Unpack[_Details]) -> Self:
-        """One replacement in the saved file. For several, all or none, pass `edits=` to `Artifact`."""
+        """Replace `old` with `new` in the saved file `name`, with any `details`. For several, pass `edits=`."""
         return cls(name=name, transfer="edit", edits=[Edit(old, new)], **details)
 
     @classmethod
     def from_disk(cls, path: str | os.PathLike[str], name: str = "", **details: Unpack[_Details]) -> Self:
-        """A file or a folder anywhere on disk. For a path that a model chose, use `Artifact(path=...)`."""
+        """The file or folder at any `path`, as `name`, with any `details`. A model's path needs `path=` instead."""
         return cls(name=name, source=Path(os.path.expanduser(path)), **details)
+
+
+@frozen
+class Blob:
+    """Some content, known by its hash."""
+
+    sha256: str
+    size: int
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(hashlib.sha256(data).hexdigest(), len(data))
 
 
 @frozen
@@ -121,6 +129,10 @@ class FileEntry:
     def pending(self) -> bool:
         """True when the file is known by name only."""
         return self.status == "pending"
+
+
+def blob_of(entry: FileEntry) -> Blob:
+    return Blob(entry.sha256 or "", entry.size_bytes or 0)
 
 
 def renamed(entry: FileEntry, name: str) -> FileEntry:

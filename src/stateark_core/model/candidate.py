@@ -39,19 +39,19 @@ class Candidate:
     _opener: Callable[[FileEntry], IO[bytes]] = field(repr=False, eq=False)
 
     def open(self, name: str) -> IO[bytes]:
-        """A stored file's bytes. Valid only while the rule runs."""
+        """The bytes of the stored file `name`. Valid only while the rule runs."""
         entry = self.files.get(name)
         if entry is None or entry.pending:
             raise NotFoundError(f"The savepoint has no stored file {name!r}.")
         return self._opener(entry)
 
     def text(self, name: str) -> str | None:
-        """A stored file's whole text, or None when it is binary."""
+        """The whole text of the stored file `name`, or None when it is binary."""
         with self.open(name) as stream:
             return as_text(stream.read())
 
     def text_blocks(self, name: str) -> Iterator[tuple[int, str]]:
-        """The text in blocks of bounded size, each after the number of lines before it.
+        """The text of the file `name` in blocks of bounded size, each after the number of lines before it.
 
         A block ends at a line break where it has one. The blocks stop where the file proves binary.
         """

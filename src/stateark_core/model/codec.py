@@ -42,7 +42,7 @@ def structure(value: Any, shape: type[T]) -> T:
 
 def as_row(value: attrs.AttrsInstance) -> JsonObject:
     """A flat value's fields, followed by the unknown keys that it was read with."""
-    row = {name: getattr(value, name) for name in _field_names(type(value))}
+    row = {key: getattr(value, name) for key, name in _names_by_key(type(value)).items()}
     if unknown := row.pop(_UNKNOWN, None):
         row |= {key: item for key, item in unknown.items() if key not in row}
     return row
@@ -77,8 +77,9 @@ def _utf8(text: str) -> bytes:
 
 
 @functools.cache
-def _field_names(shape: type[Any]) -> tuple[str, ...]:
-    return tuple(field.name for field in attrs.fields(shape))
+def _names_by_key(shape: type[Any]) -> dict[str, str]:
+    """A field is stored under its name, unless its metadata gives a `key`."""
+    return {field.metadata.get("key", field.name): field.name for field in attrs.fields(shape)}
 
 
 @functools.cache
@@ -131,7 +132,9 @@ def _mapping_hook(shape: Any, converter: cattrs.Converter) -> Callable[[Any, Any
 def _object_hook(shape: type[T], converter: cattrs.Converter) -> Callable[[Any, Any], T]:
     fields: Any = attrs.fields(shape)  # type: ignore[arg-type]
     hooks = {
-        field.name: (converter.get_structure_hook(field.type), field.type) for field in fields if field.name != _UNKNOWN
+        key: (field.name, converter.get_structure_hook(field.type), field.type)
+        for key, field in zip(_names_by_key(shape), fields, strict=True)  # type: ignore[arg-type]
+        if key != _UNKNOWN
     }
     keeps_unknown = len(hooks) < len(fields)
 
@@ -142,8 +145,8 @@ def _object_hook(shape: type[T], converter: cattrs.Converter) -> Callable[[Any, 
                 if keeps_unknown:
                     arguments.setdefault(_UNKNOWN, {})[key] = item
             elif item is not None:
-                hook, field_type = hooks[key]
-                arguments[key] = hook(item, field_type)
+                name, hook, field_type = hooks[key]
+                arguments[name] = hook(item, field_type)
         return shape(**arguments)
 
     return structure_object

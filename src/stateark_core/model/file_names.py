@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from blake3 import blake3
 
 from stateark_core.model.artifacts import FileEntry
-from stateark_core.model.text import byte_length, head_bytes, normalized, scrub
+from stateark_core.model.text import byte_length, head_bytes, normalized
 
 _ILLEGAL = '[<>:"|?*\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]'
 _RESERVED = r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)"
@@ -28,7 +28,7 @@ def is_contained(path: str) -> bool:
 
 def plain_name(name: str) -> str:
     """The name with differences of spelling removed: `\\`, `./`, doubled slashes and Unicode form."""
-    name = normalized("NFC", scrub(name)).strip().replace("\\", "/")
+    name = normalized("NFC", name).strip().replace("\\", "/")
     parts = "/".join(part for part in name.split("/") if part not in ("", "."))
     return "/" + parts if name.startswith("/") else parts
 

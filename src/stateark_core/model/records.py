@@ -21,7 +21,9 @@ from stateark_core.model.versions import numbers
 FORMAT_VERSION = 1
 STATE, META, MANIFEST = "state.json", "meta.json", "manifest.json"
 JOURNAL, STATE_PAGE = "journal.ndjson", "state.md"
+RECORDS = (STATE, MANIFEST, META, JOURNAL, STATE_PAGE)
 KEPT = "kept"
+UNUSED_INPUT = f"{KEPT}/input.json"
 
 _OWN_FILES = ("state", "files", "journal", "path")
 _DERIVED_KEYS = ("major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")

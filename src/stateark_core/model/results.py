@@ -9,7 +9,8 @@ from attrs import field, frozen
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
-from stateark_core.model.text import as_text
+from stateark_core.model.strict import text_field
+from stateark_core.model.text import as_text, scrub
 
 T = TypeVar("T")
 
@@ -27,13 +28,17 @@ class Conflict:
     theirs: str | None = None
 
 
+def _well_formed(content: str | bytes | None) -> str | bytes | None:
+    return scrub(content) if isinstance(content, str) else content
+
+
 @frozen
 class Resolution:
-    """Settles a conflict: keep `ours` (the branch merged into), take `theirs`, or store `content`."""
+    """Settles the conflict in the file `name`: `take` ours (the branch merged into) or theirs, or store `content`."""
 
-    name: str
+    name: str = text_field()
     take: Literal["ours", "theirs"] | None = None
-    content: str | bytes | None = field(default=None, repr=False)
+    content: str | bytes | None = field(default=None, repr=False, converter=_well_formed)
 
 
 @frozen(kw_only=True)
@@ -190,11 +195,12 @@ class Verification:
 
 @frozen
 class PluginInfo:
-    """A plugin, the hooks that it implements, and why it failed to load, if it did."""
+    """A plugin, the hooks that it implements, and why it failed to load or whether it is switched off."""
 
     name: str
     hooks: tuple[str, ...] = ()
     error: str | None = None
+    disabled: bool = False
 
 
 @frozen(kw_only=True)

@@ -9,7 +9,7 @@ from attrs import field, frozen
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.state import Retired, State, Unconfirmed
-from stateark_core.model.strict import require
+from stateark_core.model.strict import require, text_field
 from stateark_core.model.versions import MAIN
 
 # These report that all is well, so they never count as open warnings.
@@ -18,18 +18,12 @@ INFORMATIONAL_CODES = ("artifact_carried_forward", "no_change")
 
 @frozen
 class Finding:
-    """A warning. With `lasting`, it stays with the file `artifact` for as long as that is carried."""
+    """A warning with a `code` and a `message`. With `lasting`, it stays while the file `artifact` is carried."""
 
-    code: str
-    message: str = ""
-    artifact: str | None = None
-    lasting: bool = False
-
-    def __attrs_post_init__(self) -> None:
-        require(self.code, str, "A finding's code")
-        require(self.message, str, "A finding's message")
-        require(self.artifact or "", str, "A finding's artifact")
-        require(self.lasting, bool, "lasting")
+    code: str = text_field()
+    message: str = text_field(default="")
+    artifact: str | None = text_field(optional=True, default=None)
+    lasting: bool = field(default=False, validator=lambda _, __, value: require(value, bool, "lasting"))
 
 
 @frozen(kw_only=True)

@@ -7,7 +7,7 @@ import attrs
 from attrs import Attribute, Converter, frozen
 from blake3 import blake3
 
-from stateark_core.model.strict import require_each, require_text
+from stateark_core.model.strict import require_each, require_text, text_field
 from stateark_core.model.text import fold
 
 REJECTED = "rejected_approaches"
@@ -36,10 +36,6 @@ class _OmittedList(tuple[Any, ...]):
     """Reads as an empty list, but tells a save to keep the old value."""
 
 
-def _checked_text(value: Any, field: "Attribute[Any]") -> str:
-    return require_text(value, field.name)
-
-
 def _checked_list(value: Any, field: "Attribute[Any]") -> Sequence[Any]:
     if isinstance(value, _OmittedList):
         return value
@@ -48,12 +44,11 @@ def _checked_list(value: Any, field: "Attribute[Any]") -> Sequence[Any]:
     return tuple(require_text(text, field.name) for text in require_each(value, str, field.name))
 
 
-_TEXT: Any = Converter(_checked_text, takes_field=True)
 _LIST: Any = Converter(_checked_list, takes_field=True)
 
 
 def _text_field(default: Any, description: str) -> Any:
-    return attrs.field(default=default, converter=_TEXT, metadata={"description": description})
+    return text_field(default=default, metadata={"description": description})
 
 
 def _list_field(description: str) -> Any:
@@ -154,6 +149,12 @@ def all_items(state: State, fields: Sequence[str] = LIST_FIELDS) -> Iterator[Ite
 def list_value(field: str, items: Sequence[Item]) -> list[Any]:
     """Items as `State` holds them."""
     return [Rejected(item.text, item.reason) if field == REJECTED else str(item) for item in items]
+
+
+def state_of(items: Sequence[Item]) -> State:
+    """A state that lists these items."""
+    lists: dict[str, Any] = {f: list_value(f, [item for item in items if item.field == f]) for f in LIST_FIELDS}
+    return State(**lists)
 
 
 def with_both_reasons(item: AnyItem, other: Item) -> AnyItem:

@@ -1,7 +1,9 @@
 """Type checks at the door of the API, where a guess could lose data."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import attrs
 
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.text import one_line, scrub
@@ -19,13 +21,22 @@ def require_text(value: object, name: str) -> str:
     return scrub(require(value, str, name))
 
 
+def text_field(*, optional: bool = False, **options: Any) -> Any:
+    """For a value that callers build: its text is checked and made well-formed here, once."""
+
+    def checked(value: object, field: "attrs.Attribute[Any]") -> str | None:
+        return None if optional and value is None else require_text(value, field.name)
+
+    return attrs.field(converter=attrs.Converter(checked, takes_field=True), **options)
+
+
 def optional_text(value: object, name: str) -> str | None:
     return None if value is None else require_text(value, name).strip() or None
 
 
 def optional_line(value: object, name: str, most: int) -> str | None:
     """A label such as a title: one line, and None when blank."""
-    text = None if value is None else one_line(require(value, str, name)) or None
+    text = None if value is None else one_line(require_text(value, name)) or None
     if text and len(text) > most:
         raise InvalidInputError(f"{name} has {len(text):,} characters; the limit is {most:,}.")
     return text

@@ -17,7 +17,7 @@ _ABSOLUTE_PATH = r"""(?x)
 
 
 def scrub(text: str) -> str:
-    """Replace lone surrogates, which UTF-8 cannot hold."""
+    """Replace lone surrogates, which UTF-8 cannot hold. Call it where text enters, and nowhere after."""
     if text.isascii():
         return text
     try:
@@ -41,14 +41,14 @@ def fold(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Text fit for a name or a title: single spaces and no control characters."""
-    text = " ".join(scrub(text).split())
+    text = " ".join(text.split())
     if text.isprintable():
         return text
     return "".join("\ufffd" if unicodedata.category(character) == "Cc" else character for character in text)
 
 
 def byte_length(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def clip(text: str, characters: int) -> str:
@@ -58,7 +58,7 @@ def clip(text: str, characters: int) -> str:
 def head_bytes(text: str, size: int) -> str:
     """The longest start of `text` that takes at most `size` bytes."""
     size = max(size, 0)
-    return text[:size].encode("utf-8", "replace")[:size].decode("utf-8", "ignore")
+    return text[:size].encode()[:size].decode("utf-8", "ignore")
 
 
 def quote(text: str, characters: int = 160) -> str:
@@ -66,7 +66,7 @@ def quote(text: str, characters: int = 160) -> str:
 
 
 def without_paths(message: str) -> str:
-    """An error's text with each absolute path cut to its last part, for when it may leave this machine."""
+    """`message` with each absolute path cut to its last part, for an error that may leave this machine."""
     return re.sub(_ABSOLUTE_PATH, lambda path: "…/" + re.split(r"[\\/]", path[0].rstrip("\\/"))[-1], message)
 
 

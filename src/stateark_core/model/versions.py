@@ -3,7 +3,7 @@
 import re
 
 from stateark_core.errors import InvalidInputError
-from stateark_core.model.strict import optional_line, require
+from stateark_core.model.strict import optional_line
 from stateark_core.model.text import fold, normalized, quote
 
 MAIN = "main"
@@ -33,7 +33,7 @@ def is_version(text: str) -> bool:
 
 
 def _normalised(text: str) -> str:
-    folded = fold(require(text, str, "version")).strip()
+    folded = fold(text).strip()
     return LATEST if folded == LATEST else "v" + folded.removeprefix("v") + ("" if "." in folded else ".0")
 
 

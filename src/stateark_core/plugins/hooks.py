@@ -1,4 +1,4 @@
-"""The five hooks. Register a module that implements some in the entry-point group `stateark`."""
+"""The core's hooks. Register a module that implements some in the entry-point group `stateark`."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from stateark_core.model.candidate import Candidate
-from stateark_core.model.mirror import MirrorBackend
+from stateark_core.model.change import Change
 from stateark_core.model.savepoint import Finding, Savepoint
+from stateark_core.plugins.backend import MirrorBackend
 
 if TYPE_CHECKING:
     import click
@@ -40,3 +41,13 @@ def stateark_commands() -> "Iterable[click.Command] | None":
 @hookspec
 def stateark_after_save(savepoint: Savepoint) -> None:
     """Hear of each new version, once it is durable and the lock is released."""
+
+
+@hookspec
+def stateark_after_change(change: Change) -> None:
+    """Hear of every write to a project, once it is durable and the lock is released."""
+
+
+@hookspec
+def stateark_hookspecs() -> Iterable[object] | None:
+    """Return modules whose `@hookspec` functions declare hooks of this plugin's own."""

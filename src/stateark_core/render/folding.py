@@ -46,7 +46,7 @@ def bullet(item: str) -> str:
     return "- " + item.replace("\n", "\n  ") + "\n"
 
 
-def fold(
+def fit_to_budget(
     header: str, sections: Sequence[Section], budget: int, where_is_rest: Callable[[Sequence[Section]], str]
 ) -> Folded:
     sections = [section for section in sections if section.items or section.text]

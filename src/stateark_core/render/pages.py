@@ -1,8 +1,8 @@
 """Cutting text into pages that add up to the whole."""
 
 from stateark_core.errors import InvalidInputError
-from stateark_core.model.strict import require
-from stateark_core.model.text import byte_length, count, scrub
+from stateark_core.model.strict import require, require_text
+from stateark_core.model.text import byte_length, count
 
 _LONGEST_CHARACTER = 4
 
@@ -11,9 +11,10 @@ def paginate(text: str, max_bytes: int) -> list[str]:
     """Pages of at most `max_bytes` of UTF-8 that end at line breaks where they can, and join to `text`."""
     if require(max_bytes, int, "max_bytes") < _LONGEST_CHARACTER:
         raise InvalidInputError(f"max_bytes must be {_LONGEST_CHARACTER} or more.")
+    text = require_text(text, "text")
     if byte_length(text) <= max_bytes:
         return [text]
-    data, pages, start = scrub(text).encode(), [], 0
+    data, pages, start = text.encode(), [], 0
     while start < len(data):
         end = start + max_bytes
         if end < len(data):

@@ -1,16 +1,15 @@
 """The reply to a save. It is read after every savepoint, so it says only what is new."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from stateark_core.model.results import Conflict, SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_key, item_label
 from stateark_core.model.text import clip, count, listing, one_line, quote, without_paths
 from stateark_core.model.versions import MAIN
-from stateark_core.render.folding import LEADING, MINOR, Section, fold
+from stateark_core.render.folding import LEADING, MINOR, Section, fit_to_budget
 from stateark_core.render.look_alikes import look_alikes
 from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
 
@@ -19,16 +18,10 @@ _REPEATING = ("artifacts_mentioned_but_missing", "secret_detected")
 
 
 def saved_text(
-    result: SaveResult,
-    *,
-    verb: str,
-    own: Savepoint,
-    before: Snapshot,
-    known_doubts: Collection[Unconfirmed],
-    known_warnings: Collection[Finding],
-    in_inbox: Mapping[str, str],
-    budget: int,
+    result: SaveResult, verb: str, own: Savepoint, known: Savepoint, in_inbox: Mapping[str, str], budget: int
 ) -> str:
+    """`own` is the caller's side of a merge, or else the savepoint itself."""
+    before, known_warnings = Snapshot.of(known), set(known.warnings)
     savepoint = result.savepoint
     branch = "" if savepoint.branch == MAIN else f" on branch {one_line(savepoint.branch)}"
     lines = [
@@ -53,7 +46,7 @@ def saved_text(
     if old:
         codes = Counter(finding.code for finding in old)
         lines.append("Still open: " + ", ".join(f"{code} ({number})" for code, number in codes.items()))
-    shown_before, doubts_before = set(old), {*before.unconfirmed, *known_doubts}
+    shown_before, doubts_before = set(old), set(known.unconfirmed)
     sections = [
         Section("Warnings", [warning_line(f) for f in warnings if f not in shown_before], weight=LEADING, ranked=True),
         Section("Lines in conflict", list(_clashing_lines(result.conflicts)), noun="conflicts"),
@@ -73,7 +66,7 @@ def saved_text(
         Section("Skipped", result.skipped, weight=MINOR, noun="skipped files"),
     ]
     header = "".join(f"{line}\n" for line in lines if line)
-    return fold(header, sections, budget, lambda _: "Resume shows the savepoint in full.").text
+    return fit_to_budget(header, sections, budget, lambda _: "Resume shows the savepoint in full.").text
 
 
 def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
@@ -117,15 +110,12 @@ def changes_between(old: Snapshot, new: Snapshot) -> Iterator[str]:
     yield from (f"file removed: {name}" for name in old.files if name not in new.files)
 
 
-def conflict_text(project: str, branch: str, target: str, conflicts: Sequence[Conflict]) -> str:
-    """Names each conflict, and the call that settles them."""
+def conflict_text(branch: str, target: str, conflicts: Sequence[Conflict]) -> str:
+    """Names each conflict, and the choice that settles it."""
     reasons = listing((f"{conflict.name} ({conflict.reason})" for conflict in conflicts), 50)
-    resolutions = [{"name": conflict.name, "take": "theirs"} for conflict in conflicts[:50]]
-    arguments = [json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)]
     return (
-        f"{reasons}. Settle with merge_branch(project_name={arguments[0]}, branch={arguments[1]}, "
-        f'resolutions={arguments[2]}). Choose first: "theirs" takes {branch} and "ours" keeps {target}; '
-        "or give content in place of take. diff_savepoints of the two branches shows both."
+        f'{reasons}. Merge the branch {branch} with a choice for each: "theirs" takes {branch}, "ours" keeps '
+        f"{target}, or give new content. A diff of the two branches shows both."
     )
 
 

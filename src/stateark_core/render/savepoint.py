@@ -10,7 +10,7 @@ from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import Item, Unconfirmed, item_label, list_items
 from stateark_core.model.text import byte_length, clip, head_bytes, human_size, one_line, short_time
 from stateark_core.model.versions import MAIN
-from stateark_core.render.folding import LEADING, MINOR, NORMAL, Section, fold
+from stateark_core.render.folding import LEADING, MINOR, NORMAL, Section, fit_to_budget
 from stateark_core.render.pages import paginate
 
 FIELD_TITLES = {
@@ -61,7 +61,7 @@ def file_line(entry: FileEntry) -> str:
 
 
 def inbox_hint(place: str | None) -> str:
-    return f' — now in the inbox: attach it with transfer=path, path="inbox/{place}"' if place else ""
+    return f' — now in the inbox: attach it by its path, "inbox/{place}"' if place else ""
 
 
 def heading(savepoint: Savepoint, project: str) -> str:
@@ -134,7 +134,7 @@ def resume_pages(header: str, sections: Sequence[Section], budget: int, same_aga
         bodies.extend(paginate("".join(map(str, newest_first)), budget - _PAGE_FRAME_BYTES))
         return f"{len(bodies) + 1} pages; ask for page=2{same_again}."
 
-    folded = fold(header, sections, budget, paging_hint)
+    folded = fit_to_budget(header, sections, budget, paging_hint)
     pages, title = [folded.text], ""
     for number, body in enumerate(bodies if folded.rest else [], 2):
         # A page that starts inside a section repeats its heading, so unconfirmed never reads as fact.
@@ -159,4 +159,4 @@ def state_page(savepoint: Savepoint, budget: int) -> str:
     header = f"{heading(savepoint, savepoint.project_name)}\n{saved_line(savepoint)}\n"
     sections = [warnings, *state.values(), *_file_sections(savepoint, {}), how_to_resume]
     where = "state.json, meta.json and manifest.json have everything."
-    return fold(header, sections, budget, lambda _: where).text
+    return fit_to_budget(header, sections, budget, lambda _: where).text

@@ -11,11 +11,9 @@ from typing import ClassVar
 import pytest
 
 from stateark_core.model.artifacts import Artifact
-from stateark_core.model.mirror import MirrorBackend
 from stateark_core.model.state import State
-from stateark_core.operations.context import Context
+from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.hooks import hookimpl
-from stateark_core.plugins.manager import Plugins
 from stateark_core.settings import Settings
 from stateark_core.store import Store
 
@@ -40,7 +38,7 @@ class MirrorContract:
     @pytest.fixture
     def backend(self, tmp_path: Path, mirror_variables: Mapping[str, str]) -> Iterator[MirrorBackend]:
         settings = Settings(tmp_path / "stores" / "unused", variables=mirror_variables)
-        url = Context(settings, Plugins()).mirror.url
+        url = settings.get("STATEARK_SYNC_URL") or self.backend_class.url_from(settings)
         opener: Callable[..., MirrorBackend] = self.backend_class
         with contextlib.closing(opener(url, settings)) as backend:
             yield backend

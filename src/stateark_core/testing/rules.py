@@ -22,7 +22,10 @@ def candidate(
     parent_files: Files | None = None,
     journal: Iterable[JournalEntry] = (),
 ) -> Candidate:
-    """A save of `state` and `files`, where None is a pending file. The parent's other files carry forward."""
+    """A save of `state` and `files`, where None is a pending file.
+
+    `parent_state` and `parent_files` make its parent, whose other files carry forward. `journal` is the notes since.
+    """
     contents: dict[str | None, bytes] = {}
     before, sent = _entries(parent_files or {}, contents), _entries(files or {}, contents)
     has_parent = parent_state is not None or parent_files is not None
@@ -41,7 +44,7 @@ def candidate(
 
 
 def findings(plugin: object, candidate: Candidate) -> list[Finding]:
-    """What the plugin's rule reports. A fault that a save would turn into a warning raises here."""
+    """What the rule of `plugin` reports on `candidate`. A fault that a save would turn into a warning raises here."""
     plugins = Plugins([plugin], discover=False, rules=False)
     found, failures = plugins.call("stateark_check_savepoint", Finding, candidate=candidate)
     if faults := [*plugins.load_failures(), *failures]:

@@ -19,7 +19,7 @@ from stateark_core import (
     Store,
 )
 from stateark_http.access.bounded import Tickets
-from stateark_http.errors import explained
+from stateark_http.web.failures import explained
 from stateark_http.web.form import Form, received_form
 from stateark_http.web.pages import Pages
 

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 import attrs
 
-from stateark_core import Artifact, InputProblem, InvalidInputError, NotFoundError, Resolution, SaveResult
+from stateark_core import (
+    Artifact,
+    ConflictError,
+    InputProblem,
+    InvalidInputError,
+    NotFoundError,
+    Resolution,
+    SaveResult,
+)
 from stateark_mcp.tools import calls, fields
 from stateark_mcp.tools.replies import Reply, Session
 
@@ -47,7 +55,17 @@ def merge_branch(session: Session, call: calls.MergeCall) -> Reply:
         Resolution(each.name, each.take, None if each.take and not each.content else each.content)
         for each in call.resolutions
     ]
-    return _saved(session, session.store.project(call.project_name).merge(call.branch, resolutions))
+    try:
+        return _saved(session, session.store.project(call.project_name).merge(call.branch, resolutions))
+    except ConflictError as error:
+        how = _settling_call(call.project_name, call.branch, error.names)
+        raise ConflictError(f"{error} {how}", error.names) from error
+
+
+def _settling_call(project: str, branch: str, names: Sequence[str]) -> str:
+    resolutions = [{"name": name, "take": "theirs"} for name in names[:50]]
+    arguments = [json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)]
+    return "Choose each side, then call merge_branch(project_name={}, branch={}, resolutions={}).".format(*arguments)
 
 
 def restore_savepoint(session: Session, call: calls.VersionCall) -> Reply:
@@ -56,6 +74,10 @@ def restore_savepoint(session: Session, call: calls.VersionCall) -> Reply:
 
 def _saved(session: Session, result: SaveResult) -> Reply:
     savepoint, text = result.savepoint, result.text
+    if result.conflicts:
+        # Near the top, where the cut of a reply that is too long does not reach it.
+        how = _settling_call(savepoint.project_name, savepoint.branch, [each.name for each in result.conflicts])
+        text = text.replace("\n", f"\n{how}\n", 1)
     if savepoint.pending_files:
         text += f"\n{_how_to_supply(session)}"
     elif savepoint.previous_version is None and (folder := session.local(savepoint.path)):

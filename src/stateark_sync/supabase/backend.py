@@ -6,9 +6,9 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from typing import IO
 
-from stateark_core import MirrorBackend, Savepoint, Settings
+from stateark_core import MirrorBackend, MirrorError, Savepoint, Settings
 from stateark_sync.supabase import legacy, tables
-from stateark_sync.supabase.client import Client, Row, TakenError
+from stateark_sync.supabase.client import VARIABLES, Client, Row, TakenError
 
 _OBJECTS = "stateark_objects"
 _MAX_INLINE_BYTES = 2_000_000
@@ -16,6 +16,17 @@ _MAX_INLINE_BYTES = 2_000_000
 
 class SupabaseBackend(MirrorBackend):
     scheme = "supabase"
+
+    @classmethod
+    def url_from(cls, settings: Settings) -> str | None:
+        unset = [name for name in VARIABLES if not settings.get(name)]
+        if 0 < len(unset) < len(VARIABLES):
+            raise MirrorError(f"For Supabase, also set {' and '.join(unset)}.")
+        return None if unset else "supabase:"
+
+    @classmethod
+    def describe(cls, url: str, settings: Settings) -> str:
+        return f"Supabase at {settings.get('SUPABASE_URL')}"
 
     def __init__(self, url: str, settings: Settings) -> None:
         self._client = Client(settings)

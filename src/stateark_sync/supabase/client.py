@@ -10,13 +10,12 @@ from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from stateark_core import MirrorError, MirrorUnavailableError, Settings
-from stateark_core.cli import needs_extra
 
 if TYPE_CHECKING:
     import httpx2
 
 Row = dict[str, Any]
-_VARIABLES = ("SUPABASE_URL", "SUPABASE_SECRET_KEY", "STATEARK_OWNER_ID")
+VARIABLES = ("SUPABASE_URL", "SUPABASE_SECRET_KEY", "STATEARK_OWNER_ID")
 _RUN_THE_SQL = "Run the output of `stateark sync sql` in the project's SQL editor."
 _MISSING_SCHEMA = ("PGRST204", "PGRST205", "42P01", "42703")
 _PASSING = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 544)
@@ -33,10 +32,13 @@ class _NoObjectError(MirrorError):
 
 class Client:
     def __init__(self, settings: Settings) -> None:
+        # Every save imports the backends, so click and the HTTP client wait until one is used.
+        from stateark_core.cli import needs_extra
+
         with needs_extra("sync"):
             import httpx2
-        url, key, owner = (settings.get(name) or "" for name in _VARIABLES)
-        if unset := [name for name in _VARIABLES if not settings.get(name)]:
+        url, key, owner = (settings.get(name) or "" for name in VARIABLES)
+        if unset := [name for name in VARIABLES if not settings.get(name)]:
             raise MirrorError(f"A Supabase mirror needs {' and '.join(unset)}.")
         self._url = re.sub(r"(/rest/v1)?/*$", "", url)
         if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", self._url):

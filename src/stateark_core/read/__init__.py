@@ -1,0 +1,1 @@
+"""Reading a project: its head, a version, Resume, diffs and history."""

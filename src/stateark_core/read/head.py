@@ -1,0 +1,131 @@
+"""The version to continue from, even when the newest folders are damaged or gone."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve, frozen
+
+from stateark_core.disk.files import walk_files
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import VersionIndex
+from stateark_core.disk.journal import Journal
+from stateark_core.disk.strays import is_conflict_copy, is_litter
+from stateark_core.disk.versions import Reading
+from stateark_core.model.artifacts import ARTIFACTS, FileEntry, artifact_path, guess_kind, with_content
+from stateark_core.model.file_names import safe_name
+from stateark_core.model.journal import as_unconfirmed
+from stateark_core.model.records import MANIFEST, STATE
+from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
+from stateark_core.model.state import TEXT_FIELDS, Item, State, Unconfirmed, all_items, item_key, text_key
+from stateark_core.model.text import count, listing, scrub
+from stateark_core.model.versions import MAIN, numbers
+
+_REPAIR = "`stateark verify --repair` can mend it."
+
+
+@frozen
+class Head:
+    """`savepoint` includes what was recovered from `recovered_from`; `notices` say so."""
+
+    savepoint: Savepoint
+    notices: tuple[Finding, ...] = ()
+    recovered_from: tuple[str, ...] = ()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.savepoint)
+
+    @property
+    def look_in(self) -> list[str]:
+        """The versions whose folders should hold its files."""
+        return [self.savepoint.version, *self.recovered_from]
+
+
+def branch_head(folder: ProjectFolder, index: VersionIndex, branch: str = MAIN) -> Head:
+    label = index.heads.get(branch) or index.latest
+    head = version_head(folder, index, label)
+    if gone := [missing for missing in index.missing if numbers(missing) > numbers(label)]:
+        message = f"The folder of {listing(gone)} is gone, so this continues from {head.savepoint.version}."
+        return evolve(head, notices=(_damage(message), *head.notices))
+    return head
+
+
+def version_head(folder: ProjectFolder, index: VersionIndex, label: str) -> Head:
+    """The version, or its nearest readable ancestor plus all that can be recovered from those between."""
+    unreadable: list[Reading] = []
+    reading = folder.read(label)
+    while reading.faults:
+        if reading.newer_format:
+            reading.whole()
+        unreadable.append(reading)
+        parents = index.versions[reading.savepoint.version].parent_versions
+        if not parents:
+            break
+        reading = folder.read(parents[0])
+    if not (unreadable or reading.altered):
+        return Head(reading.savepoint)
+
+    savepoint, notices = reading.savepoint, []
+    if reading.altered:
+        savepoint = _with_what_edits_removed(folder, index, savepoint)
+        notices.append(_damage(f"The records of {savepoint.version} were edited after it was saved. {_REPAIR}"))
+    for damaged in reversed(unreadable):
+        savepoint = _with_remains_of(folder, savepoint, damaged)
+        fallback = f"This falls back to {savepoint.version}, with what could be recovered."
+        notices.append(_damage(f"In {damaged.savepoint.version}, {damaged.fault_text}. {fallback} {_REPAIR}"))
+    return Head(savepoint, tuple(notices), tuple(damaged.savepoint.version for damaged in unreadable))
+
+
+def project_notices(folder: ProjectFolder, index: VersionIndex) -> Iterator[Finding]:
+    if copies := list(filter(is_conflict_copy, index.other_names)):
+        yield _damage(f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}")
+    if fragments := Journal(folder).fragments():
+        yield _damage(f"{count(len(fragments), 'line')} of the journal cannot be read, and may be a note. {_REPAIR}")
+
+
+def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry]) -> Iterator[FileEntry]:
+    """Manifest rows for the files that lie in a version's folder, with details from `known`."""
+    details = {entry.name: entry for entry in known}
+    version_path = folder.version_path(label)
+    for name in walk_files(f"{version_path}/{ARTIFACTS}"):
+        path = f"{version_path}/{artifact_path(name)}"
+        if is_litter(name.rpartition("/")[2]) or safe_name(scrub(name)) != name or os.path.islink(path):
+            continue
+        if measured := folder.disk.measure(path):
+            yield with_content(details.get(name) or FileEntry(name, guess_kind(name)), *measured)
+
+
+def _with_remains_of(folder: ProjectFolder, savepoint: Savepoint, damaged: Reading) -> Savepoint:
+    remains = damaged.savepoint
+    files = files_in_folder(folder, remains.version, savepoint.files) if MANIFEST in damaged.faults else remains.files
+    items: list[Item] = list(remains.unconfirmed)
+    items += map(as_unconfirmed, remains.journal) if STATE in damaged.faults else _statements(remains.state)
+    return _with(savepoint, list(files), items)
+
+
+def _with_what_edits_removed(folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint) -> Savepoint:
+    listed = {entry.name for entry in savepoint.files}
+    files = [entry for entry in files_in_folder(folder, savepoint.version, ()) if entry.name not in listed]
+    retired = {(item.field, text_key(item.item)) for item in savepoint.retired}
+    parents = (folder.read(label).savepoint for label in index.versions[savepoint.version].parent_versions[:1])
+    items = [item for parent in parents for item in all_items(parent.state) if item_key(item) not in retired]
+    return _with(savepoint, files, items)
+
+
+def _statements(state: State) -> list[Item]:
+    return [*(Item(field, text) for field in TEXT_FIELDS if (text := getattr(state, field))), *all_items(state)]
+
+
+def _with(savepoint: Savepoint, files: Sequence[FileEntry], items: Sequence[Item]) -> Savepoint:
+    known = set(map(item_key, [*_statements(savepoint.state), *savepoint.unconfirmed]))
+    recovered = {
+        item_key(item): Unconfirmed(item.field, item.text, item.reason, "damaged")
+        for item in items
+        if item_key(item) not in known
+    }
+    all_files = {entry.name: entry for entry in [*savepoint.files, *files]}
+    return evolve(savepoint, files=tuple(all_files.values()), unconfirmed=(*savepoint.unconfirmed, *recovered.values()))
+
+
+def _damage(message: str) -> Finding:
+    return Finding("artifact_damaged", message)

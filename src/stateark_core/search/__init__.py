@@ -1,0 +1,1 @@
+"""Finding things across projects and versions."""

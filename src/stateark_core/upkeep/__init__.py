@@ -1,0 +1,1 @@
+"""The owner's care of a store: verify, repair, purge, rename and trash."""

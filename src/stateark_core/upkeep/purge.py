@@ -1,0 +1,221 @@
+"""Erasing a file or a text from a project's whole history. Every step can be run again."""
+
+import functools
+import os
+import re
+from typing import Any
+
+from attrs import evolve
+
+from stateark_core.context import Context
+from stateark_core.disk.contents import STAGING_PREFIX
+from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
+from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, SET_ASIDE, Names
+from stateark_core.disk.index import INDEX_FILE
+from stateark_core.disk.staging import Staging
+from stateark_core.errors import InvalidInputError
+from stateark_core.model import codec, records
+from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry
+from stateark_core.model.file_names import plain_name
+from stateark_core.model.purged import PLACEHOLDER, Eraser
+from stateark_core.model.records import JOURNAL, KEPT, MANIFEST, META, STATE, STATE_PAGE, UNUSED_INPUT
+from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.search.cache import SEARCH_CACHE
+from stateark_core.upkeep.erasure import Erasure
+from stateark_core.write.locking import lock_project
+from stateark_core.write.writer import Writer
+
+_SHORTEST_TEXT = 4
+_DISPOSABLE = (STAGING_PREFIX, TEMPORARY_PREFIX, SEARCH_CACHE.removesuffix(".json"))
+
+
+def purge(context: Context, name: str, *, file: str | None, text: str | None, dry_run: bool) -> list[str]:
+    """The places, relative to the project's folder, that held it."""
+    if (file is None) == (text is None) or not (file or text):
+        raise InvalidInputError("purge takes either a file's name or a text.")
+    if text is not None and (len(text.strip()) < _SHORTEST_TEXT or text in PLACEHOLDER):
+        raise InvalidInputError(
+            f"The text needs {_SHORTEST_TEXT} characters or more, and cannot be part of {PLACEHOLDER}."
+        )
+    with lock_project(context, name) as writer:
+        if text and any(text in label for label in (writer.index.name, writer.folder.slug)):
+            raise InvalidInputError("The project's name holds that text. Rename the project first.")
+        # Looking comes first, so that a purge which finds nothing leaves no mark.
+        places = _Purge(writer, file, text, dry_run=True).run()
+        if dry_run or not places:
+            return places
+        _Purge(writer, file, text, dry_run=False).run()
+        change = writer.change("purge")
+    context.announce(change)
+    return places
+
+
+class _Purge:
+    def __init__(self, writer: Writer, file: str | None, text: str | None, *, dry_run: bool) -> None:
+        self._writer = writer
+        self._folder = writer.folder
+        self._disk = writer.folder.disk
+        self._text = text
+        self._dry_run = dry_run
+        self._wanted = plain_name(file or "")
+        self._eraser = Eraser([text] if text else [])
+        self._places: list[str] = []
+        entries = (
+            [e for label in writer.index.versions for e in self._folder.read(label).savepoint.files] if file else []
+        )
+        self._dropped = {(entry.name, entry.sha256 or "") for entry in entries if self._is_wanted(entry)}
+        self._names = {name for name, _ in self._dropped} | {self._wanted} - {""}
+
+    def run(self) -> list[str]:
+        if not self._dry_run:
+            self._remember()
+            for name in self._disk.names_in(self._folder.path):
+                if name.startswith(_DISPOSABLE):
+                    self._disk.remove(f"{self._folder.path}/{name}")
+        keep = (lambda data: Blob("", len(data))) if self._dry_run else self._writer.incoming.add
+        erasure = Erasure(self._eraser, self._is_wanted, keep)
+        handled = {INDEX_FILE, NAMES_FILE, PURGED_FILE, JOURNAL}
+        for label in self._writer.index.versions:
+            if not (reading := self._folder.read(label)).faults:
+                self._version(reading.savepoint, erasure)
+                handled |= {f"{label}/{name}" for name in (STATE, META, MANIFEST, JOURNAL, STATE_PAGE)}
+        self._journal()
+        self._sweep(handled)
+        self._names_and_index()
+        return list(dict.fromkeys(self._places))
+
+    def _is_wanted(self, entry: FileEntry) -> bool:
+        return bool(self._wanted) and self._wanted in (plain_name(entry.name), plain_name(entry.original_name or ""))
+
+    def _remember(self) -> None:
+        """Marks that keep the content from coming back with a pull or an import."""
+        purged = self._folder.purged()
+        purged = evolve(purged, salt=purged.salt or random_suffix())
+        kept = [
+            (name, path) for path in walk_files(self._folder.path) if (name := self._copy_of(path)) and KEPT in path
+        ]
+        measured = [(name, (self._disk.measure(f"{self._folder.path}/{path}") or ("",))[0]) for name, path in kept]
+        purged = purged.with_text(self._text) if self._text else purged.with_files([*self._dropped, *measured])
+        self._disk.replace(f"{self._folder.path}/{PURGED_FILE}", [codec.encode(purged)])
+
+    def _version(self, old: Savepoint, erasure: Erasure) -> None:
+        new = erasure.of(old, functools.partial(self._writer.read, look_in=[old.version]))
+        old_records, new_records = records.encode_records(old), records.encode_records(new)
+        changed_records = [name for name, data in new_records.items() if data != old_records[name]]
+        if not changed_records:
+            return
+        before, after = Snapshot.of(old).files, Snapshot.of(new).files
+        gone = [entry for name, entry in before.items() if name not in after and not entry.pending]
+        changed = [e for name, e in after.items() if e.sha256 != (before[name].sha256 if name in before else None)]
+        touched = [*(entry.relative_path for entry in [*gone, *changed]), *changed_records, STATE_PAGE]
+        self._places += [f"{old.version}/{name}" for name in touched]
+        if self._dry_run:
+            return
+        with Staging(self._folder) as staging:
+            carrier = self._writer.carrier(staging, self._writer.index.versions[old.version].parent_versions)
+            for entry in changed:
+                carrier.place(entry)
+            self._writer.revise(staging, new, [entry.relative_path or "" for entry in gone])
+        self._writer.incoming.in_memory.clear()
+
+    def _journal(self) -> None:
+        data = self._disk.read(f"{self._folder.path}/{JOURNAL}") or b""
+        entries, fragments = records.decode_journal(data)
+        lines = records.encode_journal(map(self._eraser.in_note, entries))
+        broken = "".join(f"{line}\n" for line in fragments).encode()
+        if lines + self._eraser.in_bytes(broken) != records.encode_journal(entries) + broken:
+            self._rewrite(JOURNAL, lines + self._eraser.in_bytes(broken))
+
+    def _sweep(self, handled: set[str]) -> None:
+        """Kept copies, set-aside bytes, conflict copies and damaged files are searched as raw bytes."""
+        clean: set[tuple[int, int]] = set()
+        for place in list(walk_files(self._folder.path)):
+            path = f"{self._folder.path}/{place}"
+            if place in handled or place.startswith(_DISPOSABLE[-1]) or os.path.islink(path):
+                continue
+            if self._copy_of(place):
+                self._rewrite(place, None)
+                continue
+            status = os.lstat(path)
+            if (self._text or _quotes_files(place)) and (status.st_dev, status.st_ino) not in clean:
+                data = self._disk.read(path) or b""
+                if (erased := self._erased(data)) != data:
+                    self._rewrite(place, erased)
+                elif status.st_ino:
+                    clean.add((status.st_dev, status.st_ino))
+            self._rename_if_named_so(place)
+
+    def _copy_of(self, place: str) -> str | None:
+        """The purged file's name, if this place holds a copy of it."""
+        match = re.search(rf"(?:^|/)(?:{ARTIFACTS}|{KEPT}/[^/]+)/(.+)", place)
+        return match[1] if match and plain_name(match[1]) in self._names else None
+
+    def _erased(self, data: bytes) -> bytes:
+        if self._text:
+            return self._eraser.in_bytes(data)
+        try:
+            remaining = self._without_file(value := codec.parse(data))
+        except codec.MalformedError:
+            # A state.md lists the file, and may quote it, each in a bullet of its own.
+            names = b"|".join(re.escape(name.encode()) for name in self._names)
+            return re.sub(rb"(?m)^- (?:\w+: )?(?:%b)(?![\w./-]).*\n(?:  .*\n)*" % names, b"", data)
+        return data if remaining == value else codec.encode(remaining)
+
+    def _without_file(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._without_file(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if any(
+            isinstance(value.get(key), str) and plain_name(value[key]) in self._names
+            for key in ("name", "path", "artifact")
+        ):
+            return PLACEHOLDER
+        return {key: self._without_file(item) for key, item in value.items() if key not in self._names}
+
+    def _rename_if_named_so(self, place: str) -> None:
+        match = re.fullmatch(rf"(.*?(?:{ARTIFACTS}|{KEPT}/[^/]+)/)(.+)", place)
+        if match and (name := self._eraser.in_text(match[2])) != match[2]:
+            self._places.append(place)
+            if not self._dry_run:
+                target = f"{self._folder.path}/{match[1]}{random_suffix()}/{name}"
+                self._disk.move(f"{self._folder.path}/{place}", target)
+                self._remove_empty_folders(place)
+
+    def _rewrite(self, place: str, data: bytes | None) -> None:
+        self._places.append(place)
+        if self._dry_run:
+            return
+        if data is None:
+            self._disk.remove(f"{self._folder.path}/{place}")
+            self._remove_empty_folders(place)
+        else:
+            self._disk.replace(f"{self._folder.path}/{place}", [data])
+
+    def _remove_empty_folders(self, place: str) -> None:
+        self._disk.remove_empty_folders(self._folder.path, place.rpartition("/")[0])
+
+    def _names_and_index(self) -> None:
+        index, erase = self._writer.index, self._eraser.in_text
+        former = tuple(name for name in index.former_names if erase(name) == name)
+        if former != index.former_names:
+            self._places.append(NAMES_FILE)
+        quoted = [index.description, *(info.title for info in index.versions.values())]
+        if any(text and erase(text) != text for text in quoted):
+            self._places.append(INDEX_FILE)
+        if not self._dry_run:
+            if former != index.former_names:
+                self._folder.write_names(Names(index.name, former))
+            fresh = self._folder.true_index()
+            description = fresh.description and erase(fresh.description)
+            cleaned = evolve(
+                fresh, description=description, unknown_keys=self._eraser.in_json(dict(fresh.unknown_keys))
+            )
+            self._disk.replace(f"{self._folder.path}/{INDEX_FILE}", [cleaned.encode()])
+
+
+def _quotes_files(place: str) -> bool:
+    """Kept input, and records that were set aside, name files and may quote them."""
+    is_record = place.endswith((f"/{MANIFEST}", f"/{META}", f"/{STATE_PAGE}"))
+    is_old_record = place.startswith(f"{SET_ASIDE}/") and is_record
+    return f"/{ARTIFACTS}/" not in place and (is_old_record or place.endswith(UNUSED_INPUT))

@@ -1,0 +1,1 @@
+"""Changing a project: lock it, plan a version, check it and publish it."""

@@ -1,0 +1,77 @@
+"""What the next version holds: a pure function of the parent and the request."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.journal import JournalEntry
+from stateark_core.model.records import UNUSED_INPUT
+from stateark_core.model.savepoint import Finding, Snapshot
+from stateark_core.model.state import Item, Retired, all_items
+from stateark_core.write.plan_files import FilePlan
+from stateark_core.write.plan_state import StatePlan
+from stateark_core.write.request import Misfit, SaveRequest, require_state_size
+
+
+@frozen(kw_only=True)
+class Plan:
+    snapshot: Snapshot
+    # The files that were sent or edited, those of them that had to be renamed, and the bytes that edits made.
+    sent: frozenset[str] = frozenset()
+    renamed: Sequence[FileEntry] = ()
+    contents: Sequence[bytes] = ()
+    added: Sequence[Item] = ()
+    retired: Sequence[Retired] = ()
+    dropped: Sequence[Item] = ()
+    # The notes that were judged, those that the state lacks, and those that the version takes in.
+    notes: Sequence[JournalEntry] = ()
+    unreflected: Sequence[JournalEntry] = ()
+    taken: Sequence[JournalEntry] = ()
+    warnings: Sequence[Finding] = ()
+    misfits: Sequence[Misfit] = ()
+    unused_input: Sequence[Mapping[str, Any]] = ()
+
+
+def make_plan(
+    parent: Snapshot,
+    request: SaveRequest,
+    notes: Sequence[JournalEntry],
+    content_of: Callable[[FileEntry], bytes],
+    *,
+    max_file_bytes: int,
+    keep_notes: bool,
+    also_known: Iterable[Item] = (),
+) -> Plan:
+    """`content_of` looks a file's bytes up by their hash. `also_known` are other chats' items, which an id may name.
+
+    Off main, `keep_notes` leaves unreflected notes in the journal, where every branch still sees them.
+    """
+    files = FilePlan(parent.files, content_of, max_file_bytes)
+    files.apply(request.delete, request.files)
+    items = StatePlan(parent, notes, also_known)
+    items.replace(request.state)
+    items.retire(request.retire)
+    items.add(all_items(request.add))
+    state, unconfirmed = items.settle(files.files, keep_notes=keep_notes)
+    require_state_size(state)
+    waiting = {note.id for note in items.unreflected} if keep_notes else set()
+    kept = f" Its content is kept in {UNUSED_INPUT}."
+    problems = [Finding("input_problem", each.message + kept * (each.value is not None)) for each in request.problems]
+    unused = [{"field": each.field, "value": each.value} for each in request.problems if each.value is not None]
+    return Plan(
+        snapshot=Snapshot(state, files.files, unconfirmed),
+        sent=frozenset(files.sent),
+        renamed=files.renamed,
+        contents=list(files.edited.values()),
+        added=items.added,
+        retired=items.retired,
+        dropped=items.dropped,
+        notes=notes,
+        unreflected=items.unreflected,
+        taken=[note for note in notes if note.id not in waiting],
+        warnings=[*problems, *items.warnings, *files.warnings],
+        misfits=[*files.misfits, *items.misfits],
+        unused_input=[*unused, *files.unused_input],
+    )
