@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from stateark_core.compare.lines import EXACT_LINES, diff_lines, unified
+from stateark_core.compare.lines import EXACT_LINES, diff_lines, line_ending, with_line_ending
+from stateark_core.compare.unified import unified
 from stateark_core.language.wording import Statements
 from stateark_core.model.artifacts import FileEntry, has_shrunk
 from stateark_core.model.diff import FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.savepoint import Snapshot
 from stateark_core.model.state import GUARDED_LISTS, Item, Retired, item_key, item_label, list_items, text_key
 from stateark_core.model.text import quote, split_lines
+
+_ENDINGS = {"\n": "LF", "\r\n": "CRLF", None: "mixed"}
 
 
 def text_change(old: str, new: str) -> TextChange:
@@ -46,10 +49,15 @@ def _file_change(before: FileEntry, after: FileEntry) -> FileChange:
 
 
 def patch(old: str, new: str, old_label: str, new_label: str) -> str:
+    notices = []
+    if "\n" in old and (ending := line_ending(new)) and ending != line_ending(old):
+        notices.append(f"Line endings changed from {_ENDINGS[line_ending(old)]} to {_ENDINGS[ending]}.\n")
+        old = with_line_ending(old, ending)
     old_lines, new_lines = split_lines(old), split_lines(new)
     hunks, exact = diff_lines(old_lines, new_lines)
-    caveat = "" if exact else f"Approximate: past {EXACT_LINES:,} lines, unchanged lines may show as changed.\n"
-    return f"{caveat}--- {old_label}\n+++ {new_label}\n{unified(old_lines, new_lines, hunks)}"
+    if not exact:
+        notices.append(f"Approximate: past {EXACT_LINES:,} lines, unchanged lines may show as changed.\n")
+    return f"{''.join(notices)}--- {old_label}\n+++ {new_label}\n{unified(old_lines, new_lines, hunks)}"
 
 
 def possible_losses(old: Snapshot, new: Snapshot, files: FileChanges, retired: Sequence[Retired]) -> Iterator[str]:

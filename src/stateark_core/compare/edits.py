@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from stateark_core.compare.lines import line_ending
 from stateark_core.model.artifacts import Edit
 from stateark_core.model.text import clip, listing, quote
 
@@ -33,7 +34,7 @@ def _with_file_line_endings(text: str, old: str, new: str) -> tuple[str, str]:
     """Models write a bare line feed even when every line of the file ends in CRLF."""
     if "\r" in old + new:
         return old, new
-    if "\r\n" in text and text.count("\r\n") == text.count("\n"):
+    if line_ending(text) == "\r\n":
         return old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
     return old, new
 

@@ -1,13 +1,12 @@
-"""The longest common subsequence of two lists of lines, and the unified diff that follows from it."""
+"""The longest common subsequence of two lists of lines."""
 
 import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 # The exact search takes time in proportion to the product of the two lengths.
 EXACT_LINES = 60_000
-_CONTEXT = 3
 
 _Pairs = list[tuple[int, int]]
 
@@ -54,10 +53,14 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> LineDiff:
     return LineDiff(hunks, exact)
 
 
-def line_distance(old: str, new: str) -> int:
-    """How many lines must be removed and added to get from one text to the other."""
-    hunks = diff_lines(old.splitlines(), new.splitlines()).hunks
-    return sum(hunk.old_end - hunk.old_start + hunk.new_end - hunk.new_start for hunk in hunks)
+def line_ending(text: str) -> str | None:
+    """The one ending that all of a text's lines have. None when it has no line break, or has both kinds."""
+    breaks, returns = text.count("\n"), text.count("\r\n")
+    return None if not breaks or 0 < returns < breaks else "\r\n" if returns else "\n"
+
+
+def with_line_ending(text: str, ending: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", ending)
 
 
 def _common(left: list[int], right: list[int]) -> _Pairs:
@@ -103,36 +106,3 @@ def _anchors(left: list[int], right: list[int]) -> _Pairs:
         run.append(unique[index])
         index = before[index]
     return run[::-1]
-
-
-def unified(old: Sequence[str], new: Sequence[str], hunks: Sequence[Hunk]) -> str:
-    """The `@@` sections of a unified diff. Lines carry their own endings."""
-    lines = []
-    for group in _groups(hunks):
-        first, last = group[0], group[-1]
-        lead, trail = min(_CONTEXT, first.old_start), min(_CONTEXT, len(old) - last.old_end)
-        old_range = _range(first.old_start - lead, last.old_end + trail)
-        lines.append(f"@@ -{old_range} +{_range(first.new_start - lead, last.new_end + trail)} @@\n")
-        position = first.old_start - lead
-        for hunk in group:
-            lines += [" " + line for line in old[position : hunk.old_start]]
-            lines += ["-" + line for line in old[hunk.old_start : hunk.old_end]]
-            lines += ["+" + line for line in new[hunk.new_start : hunk.new_end]]
-            position = hunk.old_end
-        lines += [" " + line for line in old[position : position + trail]]
-    return "".join(line if line[-1] == "\n" else line + "\n\\ No newline at end of file\n" for line in lines)
-
-
-def _groups(hunks: Sequence[Hunk]) -> Iterator[list[Hunk]]:
-    group: list[Hunk] = []
-    for hunk in hunks:
-        if group and hunk.old_start - group[-1].old_end > 2 * _CONTEXT:
-            yield group
-            group = []
-        group.append(hunk)
-    if group:
-        yield group
-
-
-def _range(start: int, end: int) -> str:
-    return f"{start + 1 if end > start else start},{end - start}"

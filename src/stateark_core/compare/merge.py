@@ -1,14 +1,15 @@
 """Three-way merge of two versions: the state by item, text files by line, other files by hash."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from attrs import evolve, frozen
 
 from stateark_core.compare.merge_state import merge_states
-from stateark_core.compare.merge_text import merge_text
+from stateark_core.compare.merge_text import merge_text, only_adds_lines
 from stateark_core.model.artifacts import FileEntry, renamed, with_content
 from stateark_core.model.file_names import NameSpace
+from stateark_core.model.lineage import file_id
 from stateark_core.model.results import Conflict, Resolution
 from stateark_core.model.savepoint import Snapshot
 from stateark_core.model.text import listing
@@ -41,16 +42,28 @@ def merge_snapshots(
     *,
     resolutions: Mapping[str, Resolution],
     theirs_is_newer: bool,
+    disputed: Collection[str] = (),
 ) -> Merged:
-    """The result depends on which side is newer, never on which is ours, so two machines agree."""
+    """The result depends on which side is newer, never on which is ours, so two machines agree.
+
+    A file whose id is `disputed` conflicts unless both sides have it alike.
+    """
     older, newer = (ours, theirs) if theirs_is_newer else (theirs, ours)
     state, unconfirmed = merge_states(base, older, newer)
     files, contents, conflicts, resolved = {}, {}, [], []
     for name in {**older.files, **newer.files}:
         was, our, their = (side.files.get(name) for side in (base, ours, theirs))
         outcome = _merge_file(name, was, our, their, read_text, None)
+        is_disputed = bool(disputed) and file_id(name) in disputed and _content(our) != _content(their)
+        if is_disputed and not isinstance(outcome, Conflict):
+            outcome = Conflict(name, _disputed_reason(our, their))
         if isinstance(outcome, Conflict) and name in resolutions:
-            outcome = _merge_file(name, was, our, their, read_text, resolutions[name])
+            by_line = not is_disputed or (resolutions[name].take == "theirs" and was and our and their)
+            outcome = (
+                _merge_file(name, was, our, their, read_text, resolutions[name])
+                if by_line
+                else _chosen(our, their, resolutions[name])
+            )
             resolved.append(name)
         if isinstance(outcome, Conflict):
             conflicts.append(outcome)
@@ -83,6 +96,8 @@ def _merge_file(
         return theirs if ours.pending else ours
 
     conflict = Conflict(name, _reason(was, ours, theirs))
+    if was is None and ours and theirs and (fuller := _fuller(ours, theirs, read_text)):
+        return fuller
     if was and ours and theirs and not (was.pending or ours.pending or theirs.pending):
         base_text, our_text, their_text = map(read_text, (was, ours, theirs))
         if base_text is not None and our_text is not None and their_text is not None:
@@ -91,12 +106,25 @@ def _merge_file(
                 return _Rewritten(_with_details(ours, was, theirs) or ours, merged.text.encode())
             lines, first = listing((str(clash.line) for clash in merged.conflicts), 5), merged.conflicts[0]
             conflict = Conflict(name, f"both sides changed line {lines}", first.ours, first.theirs)
-    if resolution is None:
-        return conflict
+    return conflict if resolution is None else _chosen(ours, theirs, resolution)
+
+
+def _fuller(one: FileEntry, other: FileEntry, read_text: TextReader) -> FileEntry | None:
+    """Of a file that both sides added, the copy that has every line of the other."""
+    shorter, longer = sorted([one, other], key=lambda entry: entry.size_bytes or 0)
+    less, more = read_text(shorter), read_text(longer)
+    if less is None or more is None or not only_adds_lines(less, more):
+        return None
+    return _with_details(longer, None, shorter)
+
+
+def _chosen(ours: FileEntry | None, theirs: FileEntry | None, resolution: Resolution) -> FileEntry | _Rewritten | None:
     if resolution.content is None:
         return ours if resolution.take == "ours" else theirs
     content = resolution.content
-    return _Rewritten(ours or theirs or FileEntry(name), content.encode() if isinstance(content, str) else content)
+    return _Rewritten(
+        ours or theirs or FileEntry(resolution.name), content.encode() if isinstance(content, str) else content
+    )
 
 
 def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | None) -> str:
@@ -105,6 +133,14 @@ def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | N
     if was is None or was.pending:
         return "both sides added it, with different content"
     return "both sides changed it, and it cannot be merged by line"
+
+
+def _disputed_reason(ours: FileEntry | None, theirs: FileEntry | None) -> str:
+    if ours is None:
+        return "deleted on our side and sent on the other"
+    if theirs is None:
+        return "deleted on their side, which had not seen it as it is now"
+    return "their side would undo a change that ours made meanwhile"
 
 
 def _with_details(chosen: FileEntry | None, was: FileEntry | None, other: FileEntry | None) -> FileEntry | None:

@@ -1,7 +1,9 @@
 """Three-way merge of states. It cannot conflict: what does not fit stays in sight as unconfirmed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
+
+from attrs import evolve
 
 from stateark_core.compare.merge_text import merge_text
 from stateark_core.model.savepoint import Snapshot
@@ -40,6 +42,17 @@ def merge_states(base: Snapshot, older: Snapshot, newer: Snapshot) -> tuple[Stat
         *displaced,
     ]
     return state, tuple({item_key(item): item for item in doubtful if item_key(item) not in current}.values())
+
+
+def without_items(snapshot: Snapshot, ids: Collection[str]) -> Snapshot:
+    if not ids:
+        return snapshot
+    lists: dict[str, Any] = {
+        field: list_value(field, [item for item in list_items(snapshot.state, field) if item.id not in ids])
+        for field in LIST_FIELDS
+    }
+    unconfirmed = tuple(item for item in snapshot.unconfirmed if item.id not in ids)
+    return evolve(snapshot, state=evolve(snapshot.state, **lists), unconfirmed=unconfirmed)
 
 
 def _still_news(side: Snapshot, other: Snapshot, base: Snapshot) -> tuple[Unconfirmed, ...]:

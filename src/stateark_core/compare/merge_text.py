@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from stateark_core.compare.lines import diff_lines
+from stateark_core.compare.lines import diff_lines, line_ending, with_line_ending
 from stateark_core.model.text import split_lines
 
 Side = Literal["ours", "theirs"]
@@ -31,6 +31,9 @@ class MergedText(NamedTuple):
 
 def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> MergedText:
     """Take both sides' changes. Where they collide, the `favour` side's lines stand."""
+    # A side that changed every line's ending changed one thing, not every line.
+    if new_endings := set(filter(None, map(line_ending, (ours, theirs)))) - {line_ending(base) or ""}:
+        base, ours, theirs = (with_line_ending(text, min(new_endings)) for text in (base, ours, theirs))
     # A missing final line break would glue one side's last line to the other side's addition.
     unended = [bool(text) and not text.endswith("\n") for text in (base, ours, theirs)]
     ending = "\r\n" if "\r\n" in base else "\n"
@@ -53,6 +56,11 @@ def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> Merg
     if unended[1] if unended[1] != unended[0] else unended[2]:
         text = text.removesuffix(ending)
     return MergedText(text, conflicts)
+
+
+def only_adds_lines(shorter: str, longer: str) -> bool:
+    hunks = diff_lines(shorter.splitlines(), longer.splitlines()).hunks
+    return bool(hunks) and all(hunk.old_start == hunk.old_end for hunk in hunks)
 
 
 def _changes(base: Sequence[str], changed: Sequence[str], side: Side) -> Iterator[_Change]:

@@ -122,11 +122,14 @@ class VersionIndex:
                     waiting.append(parent)
         return reached
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        """The nearest common ancestor. Ties go by time and id, so every machine picks the same."""
-        common = self.ancestors(one) & self.ancestors(other)
+    def merge_bases(self, one: Iterable[str], other: Iterable[str]) -> list[str]:
+        """The nearest common ancestors of two sides, in an order that is the same on every machine."""
+        common = self.ancestors(*one) & self.ancestors(*other)
         nearest = common - {parent for label in common for parent in self.versions[label].parent_versions}
-        return max(nearest, key=self.age_order, default=None)
+        return sorted(nearest, key=self.age_order)
+
+    def children(self, label: str) -> list[str]:
+        return [child for child, info in self.versions.items() if label in info.parent_versions]
 
     def age_order(self, label: str) -> tuple[str, str]:
         return self.versions[label].created_at, self.versions[label].id

@@ -27,6 +27,7 @@ from stateark_core.model.text import human_size, quote
 from stateark_core.model.versions import is_label, next_label, numbers
 from stateark_core.settings import Settings
 from stateark_core.upkeep.erasure import Erasure
+from stateark_core.write.attachments import branch_off_unseen_attachments
 from stateark_core.write.merge import merge_branch
 from stateark_core.write.writer import Writer
 
@@ -191,6 +192,7 @@ def _has_child_here(writer: Writer, savepoint: Savepoint) -> bool:
 
 def reconcile(writer: Writer) -> list[str]:
     """Merge each side line as parallel chats are merged. Returns a message for each that conflicts."""
+    branch_off_unseen_attachments(writer)
     conflicts = []
     for branch in reversed(writer.index.unmerged_branches):
         index = writer.index

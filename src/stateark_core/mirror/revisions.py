@@ -20,7 +20,7 @@ from stateark_core.model import records
 from stateark_core.model.artifacts import Blob, FileEntry, artifact_path, blob_of
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.records import JOURNAL, KEPT, RECORDS
-from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.savepoint import Savepoint, Snapshot, lineage_of
 from stateark_core.write.writer import Writer
 
 # What a purge can change and an attach cannot.
@@ -111,10 +111,12 @@ def _joined(ours: VersionContent, theirs: VersionContent) -> VersionContent:
             kept[f"{KEPT}/{loser.sha256[:8]}/{loser.name}"] = blob_of(loser)
     source = newer.savepoint
     from_older = {entry.name for entry in set(files.values()).difference(source.files)}
+    attachments = [*lineage_of(older.savepoint).attachments, *lineage_of(source).attachments]
     savepoint = evolve(
         ours.savepoint,
         **{name: getattr(source, name) for name in _STATEMENTS},
         revised_at=source.revised_at,
+        lineage=evolve(lineage_of(ours.savepoint), attachments=tuple(dict.fromkeys(attachments))),
         files=tuple(files.values()),
         warnings=(
             *(finding for finding in source.warnings if finding.artifact not in from_older),

@@ -79,7 +79,7 @@ def _utf8(text: str) -> bytes:
 @functools.cache
 def _names_by_key(shape: type[Any]) -> dict[str, str]:
     """A field is stored under its name, unless its metadata gives a `key`."""
-    return {field.metadata.get("key", field.name): field.name for field in attrs.fields(shape)}
+    return {field.metadata.get("key", field.alias): field.name for field in attrs.fields(shape)}
 
 
 @functools.cache
@@ -132,7 +132,7 @@ def _mapping_hook(shape: Any, converter: cattrs.Converter) -> Callable[[Any, Any
 def _object_hook(shape: type[T], converter: cattrs.Converter) -> Callable[[Any, Any], T]:
     fields: Any = attrs.fields(shape)  # type: ignore[arg-type]
     hooks = {
-        key: (field.name, converter.get_structure_hook(field.type), field.type)
+        key: (field.alias, converter.get_structure_hook(field.type), field.type)
         for key, field in zip(_names_by_key(shape), fields, strict=True)  # type: ignore[arg-type]
         if key != _UNKNOWN
     }

@@ -61,3 +61,8 @@ def new_entry(summary: str, note_type: str, detail: str | None, session_id: str 
 def as_unconfirmed(entry: JournalEntry) -> Unconfirmed:
     """The entry as an item, so that `add` and `retire` can settle it."""
     return Unconfirmed(_LIST_BY_TYPE.get(entry.type, entry.type), entry.summary, entry.detail or "", "journal")
+
+
+def is_routine(item: Unconfirmed) -> bool:
+    """Such a note claims nothing about the state. It stays in its version's journal, where search finds it."""
+    return item.origin == "journal" and item.field in ("other", "artifact")

@@ -134,6 +134,8 @@ def encode_meta(savepoint: Savepoint) -> bytes:
         for key, value in codec.as_row(attrs.evolve(savepoint, unknown_keys={})).items()
         if key not in (*_OWN_FILES, "warnings") and not (value is None and key in _ABSENT_WHEN_NULL)
     }
+    if lineage := {key: value for key, value in codec.as_row(meta.pop("lineage")).items() if value}:
+        meta["lineage"] = lineage
     major, minor = numbers(savepoint.version)
     meta |= {
         "retired": [codec.as_row(item) for item in savepoint.retired],

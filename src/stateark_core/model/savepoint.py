@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
+from stateark_core.model.lineage import Lineage
 from stateark_core.model.state import Retired, State, Unconfirmed
 from stateark_core.model.strict import require, text_field
 from stateark_core.model.versions import MAIN
@@ -60,6 +61,7 @@ class Savepoint:
     files: tuple[FileEntry, ...] = ()
     journal: tuple[JournalEntry, ...] = ()
     path: Path = field(factory=Path, eq=False)
+    _lineage: Lineage = field(factory=Lineage, repr=False)
     unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
 
     @property
@@ -71,6 +73,11 @@ class Savepoint:
     def pending_files(self) -> tuple[FileEntry, ...]:
         """The files whose bytes were never handed over."""
         return tuple(entry for entry in self.files if entry.pending)
+
+
+def lineage_of(savepoint: Savepoint) -> Lineage:
+    """It is no part of the public API."""
+    return savepoint._lineage
 
 
 @frozen(kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve
 
 from stateark_core.model.artifacts import FileEntry
-from stateark_core.model.journal import JournalEntry, as_unconfirmed
+from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import Item, Unconfirmed, item_label, list_items
 from stateark_core.model.text import byte_length, clip, head_bytes, human_size, one_line, short_time
@@ -38,8 +38,7 @@ def item_line(item: Item) -> str:
 
 
 def unconfirmed_line(item: Unconfirmed) -> str:
-    kind = "" if item.field == "other" else f" {item_label(item.field)}"
-    return f"[{item.id}] ({_ORIGINS[item.origin]}{kind}) {item}"
+    return f"[{item.id}] ({_ORIGINS[item.origin]} {item_label(item.field)}) {item}"
 
 
 def note_line(entry: JournalEntry) -> str:
@@ -85,7 +84,7 @@ def state_sections(savepoint: Savepoint) -> dict[str, Section]:
             sections[field] = Section(title, list(map(item_line, list_items(savepoint.state, field))), weight=weight)
     sections["unconfirmed"] = Section(
         "Unconfirmed (not current fact: add or retire each by id)",
-        list(map(unconfirmed_line, savepoint.unconfirmed)),
+        [unconfirmed_line(item) for item in savepoint.unconfirmed if not is_routine(item)],
         noun="unconfirmed items",
     )
     return sections

@@ -1,5 +1,6 @@
 """Adding a file to a version that exists."""
 
+import uuid
 from collections.abc import Iterable
 from typing import IO
 
@@ -13,9 +14,10 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, FileEntry, artifact_path
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.file_names import FileFinder
+from stateark_core.model.lineage import Attachment, file_id
 from stateark_core.model.records import KEPT
 from stateark_core.model.results import AttachResult
-from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
+from stateark_core.model.savepoint import Finding, Savepoint, Snapshot, lineage_of
 from stateark_core.model.text import human_size, one_line
 from stateark_core.read.lookup import resolve_version
 from stateark_core.render.folding import Section, fit_to_budget
@@ -54,6 +56,10 @@ def attach(context: Context, name: str, artifact: Artifact, version: str, max_by
                 [replaced.relative_path] if replaced and replaced.relative_path and replaced.name != entry.name else []
             )
             new = evolve(old, files=tuple(files.values()), warnings=distinct([*findings, *warnings]))
+            if old.version in writer.index.heads.values():
+                attached = Attachment(uuid.uuid4().hex[:16], file_id(entry.name), kept and kept.split("/")[1])
+                lineage = lineage_of(old)
+                new = evolve(new, lineage=evolve(lineage, attachments=(*lineage.attachments, attached)))
             savepoint = writer.revise(staging, new, moved)
         text, change = _text(writer, savepoint, entry, kept), writer.change("attach")
     context.announce(change)

@@ -12,7 +12,8 @@ from stateark_core.disk.staging import Staging
 from stateark_core.model import codec, records
 from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending
 from stateark_core.model.candidate import Candidate
-from stateark_core.model.savepoint import Finding, Savepoint
+from stateark_core.model.lineage import Lineage
+from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
 from stateark_core.model.text import timestamp
 from stateark_core.model.versions import next_label
 from stateark_core.read.head import Head
@@ -45,7 +46,10 @@ def commit(
         if unused := [*plan.unused_input, *(each for misfit in plan.misfits for each in misfit.unused_input)]:
             staging.write(records.UNUSED_INPUT, codec.encode(unused))
         savepoint = _describe(writer, plan, request, [parent.savepoint for parent in parents], files)
-        savepoint = evolve(savepoint, branch=branch, merges_into=merges_into or continued.merges_into)
+        merges_into = merges_into or continued.merges_into
+        seen = tuple(each.id for parent in parents for each in lineage_of(parent.savepoint).attachments)
+        lineage = evolve(plan.lineage if merges_into else Lineage(), seen_attachments=seen)
+        savepoint = evolve(savepoint, branch=branch, merges_into=merges_into, lineage=lineage)
         if id_from_content:
             identity = " ".join([*sorted(savepoint.parents), savepoint.fingerprint or ""])
             newest = max(parent.savepoint.created_at for parent in parents)
@@ -67,6 +71,8 @@ def commit(
         warnings += run_checks(writer, candidate)
         warnings += over_budget(savepoint, writer.context.settings.reply_max_bytes)
         warnings += still_lasting(sources, files, plan.sent)
+        if lineage.disputed_files:  # What it changes lies on the other side.
+            warnings = [finding for finding in warnings if finding.code != "no_change"]
         savepoint = evolve(savepoint, warnings=distinct(warnings))
         writer.publish(staging, savepoint, writer.records_of(savepoint))
     return savepoint

@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve
 
 from stateark_core.compare.merge import Merged, merge_snapshots
+from stateark_core.compare.merge_state import without_items
 from stateark_core.context import Context
 from stateark_core.errors import ConflictError, InvalidInputError
-from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.file_names import plain_name
 from stateark_core.model.results import Resolution, SaveResult
-from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.savepoint import Savepoint, lineage_of
 from stateark_core.model.text import listing, quote
 from stateark_core.model.versions import MAIN
-from stateark_core.read.head import Head, branch_head, version_head
+from stateark_core.read.head import Head, branch_head
 from stateark_core.render.saved import changes_between, conflict_text
+from stateark_core.write.ancestor import common_ancestor
 from stateark_core.write.commit import commit
 from stateark_core.write.locking import lock_project
 from stateark_core.write.plan import Plan
@@ -45,7 +46,8 @@ def merge_branch(
         raise InvalidInputError(f"There is nothing to merge: {target} already has all of {quote(branch)}.")
 
     is_newer = index.age_order(their_label) > index.age_order(our_label)
-    merged = merge_sides(writer, ours, theirs, theirs.snapshot, resolutions, theirs_is_newer=is_newer)
+    their_side = Plan(snapshot=theirs.snapshot, lineage=lineage_of(theirs.savepoint))
+    merged = merge_sides(writer, ours, theirs, their_side, resolutions, theirs_is_newer=is_newer)
     if merged.conflicts:
         how = conflict_text(branch, target, merged.conflicts)
         raise ConflictError(f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts))
@@ -64,27 +66,27 @@ def merge_sides(
     writer: Writer,
     ours: Head,
     their_line: Head,
-    theirs: Snapshot,
+    theirs: Plan,
     resolutions: Mapping[str, Resolution],
     *,
     theirs_is_newer: bool,
-    seen: Mapping[str, FileEntry] | None = None,
 ) -> Merged:
     """Merge `theirs`, which is `their_line` or builds on it. New content is ready for the commit.
 
-    `seen` holds files of ours that their side started from, in place of the common ancestor's.
+    A save and a later merge of its branch both come through here, so they find the same conflicts.
     """
-    label = writer.index.merge_base(ours.savepoint.version, their_line.savepoint.version)
-    base = version_head(writer.folder, writer.index, label) if label else None
-    look_in = [*ours.look_in, *their_line.look_in, *(base.look_in if base else [])]
-    ancestor = base.snapshot if base else Snapshot()
+    look_in = [*ours.look_in, *their_line.look_in]
+    ancestor = common_ancestor(writer, [ours.savepoint.version], [their_line.savepoint.version], look_in)
+    # With the settled items gone from the other two, each is in the result only if their side has it.
+    settled = theirs.lineage.settled_items
     merged = merge_snapshots(
-        evolve(ancestor, files={**ancestor.files, **(seen or {})}),
-        ours.snapshot,
-        theirs,
+        without_items(ancestor, settled),
+        without_items(ours.snapshot, settled),
+        theirs.snapshot,
         functools.partial(writer.read_text, look_in=look_in),
         resolutions=resolutions,
         theirs_is_newer=theirs_is_newer,
+        disputed=theirs.lineage.disputed_files,
     )
     if unneeded := [name for name in resolutions if name not in merged.resolved]:
         conflicts = listing([*merged.resolved, *(conflict.name for conflict in merged.conflicts)]) or "none"

@@ -1,18 +1,19 @@
 """What the next version holds: a pure function of the parent and the request."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
+from stateark_core.model.lineage import Lineage
 from stateark_core.model.records import UNUSED_INPUT
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import Item, Retired, all_items
 from stateark_core.write.plan_files import FilePlan
 from stateark_core.write.plan_state import StatePlan
-from stateark_core.write.request import Misfit, SaveRequest, require_state_size
+from stateark_core.write.request import Misfit, OtherChats, SaveRequest, require_state_size
 
 
 @frozen(kw_only=True)
@@ -22,7 +23,6 @@ class Plan:
     sent: frozenset[str] = frozenset()
     renamed: Sequence[FileEntry] = ()
     contents: Sequence[bytes] = ()
-    added: Sequence[Item] = ()
     retired: Sequence[Retired] = ()
     dropped: Sequence[Item] = ()
     # The notes that were judged, those that the state lacks, and those that the version takes in.
@@ -32,6 +32,7 @@ class Plan:
     warnings: Sequence[Finding] = ()
     misfits: Sequence[Misfit] = ()
     unused_input: Sequence[Mapping[str, Any]] = ()
+    lineage: Lineage = field(factory=Lineage)
 
 
 def make_plan(
@@ -42,19 +43,19 @@ def make_plan(
     *,
     max_file_bytes: int,
     keep_notes: bool,
-    also_known: Iterable[Item] = (),
+    others: OtherChats | None = None,
 ) -> Plan:
-    """`content_of` looks a file's bytes up by their hash. `also_known` are other chats' items, which an id may name.
+    """`content_of` looks a file's bytes up by their hash.
 
     Off main, `keep_notes` leaves unreflected notes in the journal, where every branch still sees them.
     """
     files = FilePlan(parent.files, content_of, max_file_bytes)
     files.apply(request.delete, request.files)
-    items = StatePlan(parent, notes, also_known)
+    items = StatePlan(parent, notes, others)
     items.replace(request.state)
     items.retire(request.retire)
     items.add(all_items(request.add))
-    state, unconfirmed = items.settle(files.files, keep_notes=keep_notes)
+    state, unconfirmed = items.settle(keep_notes=keep_notes)
     require_state_size(state)
     waiting = {note.id for note in items.unreflected} if keep_notes else set()
     kept = f" Its content is kept in {UNUSED_INPUT}."
@@ -65,7 +66,6 @@ def make_plan(
         sent=frozenset(files.sent),
         renamed=files.renamed,
         contents=list(files.edited.values()),
-        added=items.added,
         retired=items.retired,
         dropped=items.dropped,
         notes=notes,
@@ -74,4 +74,5 @@ def make_plan(
         warnings=[*problems, *items.warnings, *files.warnings],
         misfits=[*files.misfits, *items.misfits],
         unused_input=[*unused, *files.unused_input],
+        lineage=Lineage(settled_items=items.settled_for_others()),
     )

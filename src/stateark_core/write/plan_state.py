@@ -2,13 +2,13 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.compare.judge import Judge
 from stateark_core.language.placeholders import is_placeholder
-from stateark_core.model.journal import JournalEntry, as_unconfirmed
+from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import (
     GUARDED_LISTS,
@@ -29,7 +29,7 @@ from stateark_core.model.state import (
     with_both_reasons,
 )
 from stateark_core.model.text import clip, fold, quote
-from stateark_core.write.request import Misfit
+from stateark_core.write.request import Misfit, OtherChats
 
 # An id, alone or in front of the text, as Resume shows it.
 _WITH_ID = r"(?s)\s*(?:\[([0-9a-f]{6})\](.*)|([0-9a-f]{6})\s*)"
@@ -40,14 +40,17 @@ _SHOWN_ORIGIN = r"\s*(\([\w' ]{4,40}\))?"
 class StatePlan:
     """Call `replace`, `retire`, `add` and `settle`, in that order."""
 
-    def __init__(self, parent: Snapshot, notes: Sequence[JournalEntry], also_known: Iterable[Item] = ()) -> None:
+    def __init__(self, parent: Snapshot, notes: Sequence[JournalEntry], others: OtherChats | None = None) -> None:
         self._parent = parent
-        self._also_known = also_known
+        self._is_behind = others is not None
+        self._others = others or OtherChats()
         self._notes = [(note, as_unconfirmed(note)) for note in notes]
         self._texts: dict[str, str] = {field: str(getattr(parent.state, field)) for field in TEXT_FIELDS}
         # Only the lists that this save touches are taken apart.
         self._lists: dict[str, dict[ItemKey, Item]] = {}
-        self._doubts: dict[ItemKey, Unconfirmed] = {item_key(item): item for item in parent.unconfirmed}
+        self._doubts: dict[ItemKey, Unconfirmed] = {
+            item_key(item): item for item in parent.unconfirmed if not is_routine(item)
+        }
         self._vanished: dict[ItemKey, Item] = {}
         self._arrived: list[Item] = []
         self._settled: set[ItemKey] = set()
@@ -55,7 +58,7 @@ class StatePlan:
         self.retired: list[Retired] = []
         self.misfits: list[Misfit] = []
         self.warnings: list[Finding] = []
-        self.added: list[Item] = []
+        self._added: set[ItemKey] = set()
         self.dropped: list[Item] = []
         self.unreflected: list[JournalEntry] = []
 
@@ -71,7 +74,7 @@ class StatePlan:
         if old.strip() and old != text and is_placeholder(text):
             self._report(f"{field} was only {quote(text)}, so it keeps its text. Omit a field that is unchanged.")
             return
-        if re.fullmatch(_WITH_ID, text) and self._by_id(text, others_too=True):
+        if re.fullmatch(_WITH_ID, text) and self._by_id(text):
             text = next(self._resolved([Item(field, text)])).text
         self._texts[field] = text
         if old.strip() and not text.strip():
@@ -87,12 +90,18 @@ class StatePlan:
         self._lists[field] = {}
         for item in self._resolved(items):
             key = item_key(item)
+            if key not in old_items and self._stays_retired(item):
+                continue
             self._insert(old_items[key] if key in old_items and not item.reason else item, key in old_items)
         self._vanished |= {key: item for key, item in old_items.items() if key not in self._lists[field]}
 
     def retire(self, reasons: Mapping[str, str]) -> None:
         for wanted, reason in reasons.items():
-            items = self._by_id(wanted) or self._by_text.get(text_key(wanted), [])
+            items = (
+                self._by_id(wanted)
+                or self._by_text.get(text_key(wanted))
+                or self._others_by_text.get(text_key(wanted), [])
+            )
             if len({text_key(item.text) for item in items}) != 1:
                 self.misfits.append(Misfit(self._no_match(wanted, ambiguous=bool(items)), retire={wanted: reason}))
                 continue
@@ -102,13 +111,40 @@ class StatePlan:
                 if key not in self._settled:
                     self._remove(key)
                     self.retired.append(Retired(item.field, item.text, reason))
+                    self._report_if_replaced(item)
 
     def add(self, items: Iterable[Item]) -> None:
         for item in self._resolved(items):
-            self.added.append(item)
-            self._insert(item, item_key(item) in self._list(item.field))
+            if not self._stays_retired(item):
+                self._added.add(item_key(item))
+                self._insert(item, item_key(item) in self._list(item.field))
 
-    def settle(self, file_names: Collection[str], *, keep_notes: bool) -> tuple[State, tuple[Unconfirmed, ...]]:
+    def settled_for_others(self) -> tuple[str, ...]:
+        """The ids of the other chats' items that this save retired or confirmed."""
+        confirmed = {item_key(item) for item in self._others.items if isinstance(item, Unconfirmed)} & self._added
+        return tuple(
+            item.id for item in self._others.items if item_key(item) in self._settled or item_key(item) in confirmed
+        )
+
+    def _stays_retired(self, item: Item) -> bool:
+        if where := self._others.retirements.get(item_key(item)):
+            self._report(
+                f"{quote(item.text)} stays retired: another chat retired it in {where}. To add it, Resume first."
+            )
+        return bool(where)
+
+    def _report_if_replaced(self, item: Item) -> None:
+        """Retiring the old wording of an item that another chat has reworded leaves the new one standing."""
+        key = item_key(item)
+        is_gone = self._is_behind and key not in self._others.retirements and item.id not in self._others_by_id
+        new = [each for each in self._others.items if each.field == item.field and each.id not in self._own_by_id]
+        if is_gone and item in all_items(self._parent.state) and (nearest := _nearest(item.text, new, 0)):
+            self._report(
+                f"Another chat had already replaced {quote(item.text)}. If it now reads "
+                f"[{nearest.id}] {quote(nearest.text)}, retire that too."
+            )
+
+    def settle(self, *, keep_notes: bool) -> tuple[State, tuple[Unconfirmed, ...]]:
         """With `keep_notes`, unreflected notes stay in the journal in place of becoming unconfirmed."""
         lists = {field: list_value(field, list(items.values())) for field, items in self._lists.items()}
         fields: dict[str, Any] = {field: tuple(getattr(self._parent.state, field)) for field in LIST_FIELDS}
@@ -124,7 +160,7 @@ class StatePlan:
                 doubts[key] = Unconfirmed(item.field, item.text, item.reason)
         whole = Judge(list(all_items(state)), self._texts.values(), self.retired) if self._notes else new
         for note, item in self._notes:
-            if item_key(item) in self._settled or whole.covers(item) or _names_a_file(note, file_names):
+            if item_key(item) in self._settled or is_routine(item) or whole.covers(item):
                 continue
             self.unreflected.append(note)
             if not keep_notes:
@@ -168,7 +204,7 @@ class StatePlan:
     def _resolved(self, items: Iterable[Item]) -> Iterator[Item]:
         """A short id stands for its item, so that confirming one needs no retyping."""
         for item in items:
-            known = self._by_id(item.text, others_too=True)
+            known = self._by_id(item.text)
             if len({item_key(each) for each in known}) == 1:
                 yield self._in_place_of(known[0], item)
             elif not known and re.fullmatch(_SURELY_AN_ID, item.text):
@@ -190,11 +226,11 @@ class StatePlan:
             return Item(REJECTED, known.text, sent.reason or known.reason)
         return Item(sent.field, str(known))
 
-    def _by_id(self, text: str, *, others_too: bool = False) -> list[Item]:
+    def _by_id(self, text: str) -> list[Item]:
         if not (match := re.fullmatch(_WITH_ID, text)):
             return []
         item_id = match[1] or match[3]
-        return self._own_by_id.get(item_id) or (self._others_by_id.get(item_id, []) if others_too else [])
+        return self._own_by_id.get(item_id) or self._others_by_id.get(item_id, [])
 
     @functools.cached_property
     def _known(self) -> list[Item]:
@@ -207,28 +243,37 @@ class StatePlan:
 
     @functools.cached_property
     def _others_by_id(self) -> dict[str, list[Item]]:
-        return _grouped((item.id, item) for item in self._also_known)
+        return _grouped((item.id, item) for item in self._others.items)
 
     @functools.cached_property
     def _by_text(self) -> dict[str, list[Item]]:
         known = [*self._known, *self._arrived, *self._vanished.values()]
         return _grouped((key, item) for item in known for key in {text_key(item.text), text_key(str(item))})
 
-    def _no_match(self, wanted: str, *, ambiguous: bool) -> Finding:
-        from rapidfuzz import fuzz, process
+    @functools.cached_property
+    def _others_by_text(self) -> dict[str, list[Item]]:
+        return _grouped(
+            (key, item) for item in self._others.items for key in {text_key(item.text), text_key(str(item))}
+        )
 
+    def _no_match(self, wanted: str, *, ambiguous: bool) -> Finding:
         hint = "Several items have that id; give the text." if ambiguous else "No item has that id or text."
         # The hint costs a pass over all items, so only the first few get one.
-        if not ambiguous and len(self.misfits) < 10:
-            texts = [fold(clip(item.text, 200)) for item in self._known]
-            if near := process.extractOne(fold(clip(wanted, 200)), texts, scorer=fuzz.WRatio, score_cutoff=70):
-                nearest = self._known[near[2]]
-                hint += f" The nearest is [{nearest.id}] {quote(mask_secrets(nearest.text))}."
+        if (
+            not ambiguous
+            and len(self.misfits) < 10
+            and (near := _nearest(wanted, [*self._known, *self._others.items], 70))
+        ):
+            hint += f" The nearest is [{near.id}] {quote(mask_secrets(near.text))}."
         return Finding("input_problem", f"{quote(mask_secrets(wanted))} was not retired. {hint}")
 
 
-def _names_a_file(note: JournalEntry, file_names: Collection[str]) -> bool:
-    return note.type == "artifact" and any(name.rpartition("/")[2] in note.summary for name in file_names)
+def _nearest(text: str, items: Sequence[Item], least: int) -> Item | None:
+    from rapidfuzz import fuzz, process
+
+    texts = [fold(clip(item.text, 200)) for item in items]
+    near = process.extractOne(fold(clip(text, 200)), texts, scorer=fuzz.WRatio, score_cutoff=least)
+    return items[near[2]] if near else None
 
 
 def _grouped(pairs: Iterable[tuple[str, Item]]) -> dict[str, list[Item]]:

@@ -9,7 +9,7 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, Blob, Edit, InputProblem
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, State, is_given
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, State, is_given
 from stateark_core.model.text import byte_length, human_size
 
 
@@ -52,6 +52,14 @@ class SaveRequest:
         fields = (is_given(self.state, name) for name in TEXT_FIELDS + LIST_FIELDS)
         kept = (problem.value is not None for problem in self.problems)
         return any([*fields, *kept, self.add != State(), self.retire, self.artifacts, self.delete])
+
+
+@frozen
+class OtherChats:
+    """For a save whose base is behind: the head's items, and where and why others retired some."""
+
+    items: Sequence[Item] = ()
+    retirements: Mapping[ItemKey, str] = field(factory=dict)
 
 
 @frozen

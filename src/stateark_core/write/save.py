@@ -8,18 +8,21 @@ from stateark_core.context import Context
 from stateark_core.disk.files import walk_files
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import InputProblem
+from stateark_core.model.lineage import Lineage, file_id
 from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
-from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import TEXT_FIELDS, all_items
+from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
+from stateark_core.model.state import TEXT_FIELDS
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
 from stateark_core.read.head import Head, branch_head, version_head
 from stateark_core.write.commit import commit
 from stateark_core.write.intake import Intake
 from stateark_core.write.locking import lock_project
+from stateark_core.write.meanwhile import Meanwhile
 from stateark_core.write.parallel import save_beside
-from stateark_core.write.request import SaveRequest, require_file_count, require_state_size
+from stateark_core.write.plan import Plan
+from stateark_core.write.request import OtherChats, SaveRequest, require_file_count, require_state_size
 from stateark_core.write.result import announce_save, result_of
 from stateark_core.write.writer import Writer
 
@@ -51,19 +54,26 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
     intake = Intake(writer, base.snapshot.files)
     intake.take(request.artifacts)
     request = evolve(request, files=intake.sent_files, problems=problems)
-    is_behind = base is not head and not starts_branch
-    others = [*all_items(head.savepoint.state), *head.savepoint.unconfirmed] if is_behind else ()
-    plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=is_behind or branch != MAIN, also_known=others)
-    doubts = _overwritten_attachments(base, request) if index.versions else _perhaps_not_new(writer, request.base)
-    plan = evolve(plan, warnings=[*doubts, *plan.warnings])
-    if is_behind:
-        result, known = save_beside(writer, plan, request, base, head, branch)
+    meanwhile = Meanwhile(writer, base, head) if base is not head and not starts_branch else None
+    others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
+    plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
+    doubts = _overwritten_attachments(base, plan) if index.versions else _perhaps_not_new(writer, request.base)
+    plan = evolve(plan, warnings=[*doubts, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage))
+    if meanwhile:
+        result, known = save_beside(writer, plan, request, meanwhile, branch)
     else:
-        result, known = (
-            result_of(commit(writer, plan, request, [base] if index.versions else [], branch)),
-            base.savepoint,
-        )
+        savepoint = commit(writer, plan, request, [base] if index.versions else [], branch)
+        result, known = result_of(savepoint), base.savepoint
     return evolve(result, renamed=tuple(plan.renamed), skipped=tuple(intake.skipped)), known
+
+
+def _with_what_still_waits(writer: Writer, base: Head, new: Lineage) -> Lineage:
+    """A side that a conflict has held back takes its disputes and settlements along until it is merged."""
+    old, index = lineage_of(base.savepoint), writer.index
+    target = index.heads.get(base.savepoint.merges_into or "")
+    if not (target and (old.disputed_files or old.settled_items)) or base.savepoint.version in index.ancestors(target):
+        return new
+    return Lineage(disputed_files=old.disputed_files, settled_items=(*old.settled_items, *new.settled_items))
 
 
 def _destination(writer: Writer, request: SaveRequest, problems: list[InputProblem]) -> tuple[str, str | None]:
@@ -100,17 +110,18 @@ def _perhaps_not_new(writer: Writer, base: str | None) -> Iterable[Finding]:
         yield Finding("input_problem", "The base version was ignored: the name is new, so this started a project.")
 
 
-def _overwritten_attachments(base: Head, request: SaveRequest) -> Iterable[Finding]:
+def _overwritten_attachments(base: Head, plan: Plan) -> Iterable[Finding]:
     """An attach changes a version in place, so a chat that holds that base cannot have been told of it."""
     savepoint = base.savepoint
     kept = walk_files(f"{savepoint.path}/{KEPT}") if savepoint.revised_at else ()
-    attached = {path.partition("/")[2] for path in kept}
-    for sent_file in request.files:
-        entry = base.snapshot.files.get(sent_file.name) if sent_file.name in attached else None
-        if entry and sent_file.blob and sent_file.blob.sha256 != entry.sha256:
+    attached = {file_id(path.partition("/")[2]) for path in kept}
+    attached |= {each.file for each in lineage_of(savepoint).attachments}
+    for entry in savepoint.files if attached else ():
+        now = plan.snapshot.files.get(entry.name)
+        if file_id(entry.name) in attached and entry.sha256 not in (None, now and now.sha256):
             message = (
-                f"This replaces the {entry.name} that was attached to {savepoint.version} later. "
-                "Check the diff if you had not read it."
+                f"This {'replaces' if now else 'deletes'} the {entry.name} that was attached to {savepoint.version} "
+                "later. Check the diff if you had not read it."
             )
             yield Finding("input_problem", message, entry.name)
 

@@ -1,7 +1,7 @@
 """A locked project, and the one way in which a version is published or revised."""
 
 import functools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve
@@ -21,11 +21,10 @@ from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.change import Change, ChangeKind
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.state import Item
 from stateark_core.model.text import as_text, timestamp
 from stateark_core.render.savepoint import state_page
 from stateark_core.write.plan import Plan, make_plan
-from stateark_core.write.request import SaveRequest
+from stateark_core.write.request import OtherChats, SaveRequest
 
 
 class Writer:
@@ -62,7 +61,7 @@ class Writer:
         *,
         keep_notes: bool,
         notes: Sequence[JournalEntry] | None = None,
-        also_known: Iterable[Item] = (),
+        others: OtherChats | None = None,
     ) -> Plan:
         """`make_plan` with this project's notes, files and limits. The bytes that edits make wait for the commit."""
         content_of, limit = functools.partial(self.read, look_in=look_in), self.context.settings.max_artifact_bytes
@@ -73,7 +72,7 @@ class Writer:
             content_of,
             max_file_bytes=limit,
             keep_notes=keep_notes,
-            also_known=also_known,
+            others=others,
         )
         for data in plan.contents:
             self.incoming.add(data)
