@@ -9,7 +9,7 @@ from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.links import Links
 from stateark_core.disk.locks import Locks
-from stateark_core.disk.store_readme import STORE_README
+from stateark_core.disk.store_files import STORE_FILES
 from stateark_core.errors import BusyError
 from stateark_core.logs import logger, suppress_and_log
 from stateark_core.model.change import Change
@@ -46,12 +46,12 @@ class Context:
         return dict.fromkeys(failures)
 
     def create_layout(self) -> None:
-        """Give the store its folders and its README. Only writes do this."""
-        readme = os.path.join(self.root, "README.md")
+        """Give the store its folders, its README and its rules for git. Only writes do this."""
         self.disk.make_folders(self.catalog.path)
         self.disk.make_folders(self.inbox)
-        if not os.path.lexists(readme):
-            self.disk.replace(readme, [STORE_README.encode()])
+        for name, text in STORE_FILES.items():
+            if not os.path.lexists(f"{self.root}/{name}"):
+                self.disk.replace(f"{self.root}/{name}", [text.encode()])
 
     def heal_index(self, folder: ProjectFolder, index: VersionIndex) -> None:
         """A reader rewrites a stale project.json only if that needs no waiting, and the store allows it."""

@@ -10,6 +10,7 @@ from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
 from stateark_core.folders import linking
+from stateark_core.mirror.watcher import MirrorWatcher
 from stateark_core.model import strict
 from stateark_core.model.artifacts import Artifact, InputProblem
 from stateark_core.model.diff import Diff
@@ -44,8 +45,9 @@ class Project:
     Wherever a version is asked for, `v0.3`, `0.3`, `latest` and a branch's name all work.
     """
 
-    def __init__(self, context: Context, name: str, *, found_as: str | None = None) -> None:
+    def __init__(self, context: Context, watcher: MirrorWatcher, name: str, *, found_as: str | None = None) -> None:
         self._context = context
+        self._watcher = watcher
         self._name = checked_name(name)
         self._found_as = found_as
 
@@ -153,12 +155,28 @@ class Project:
 
     @explaining_os_errors()
     def resume(
-        self, version: str = LATEST, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1
+        self,
+        version: str = LATEST,
+        *,
+        branch: str | None = None,
+        max_bytes: int | None = None,
+        page: int = 1,
+        pull: bool = True,
     ) -> Resume:
         """The state, files, warnings and notes of `version`, or of the head of `branch`.
 
-        The text fits `max_bytes`; what that leaves out comes on a later `page`.
+        The text fits `max_bytes`; what that leaves out comes on a later `page`. With `STATEARK_SYNC_PULL=auto`,
+        the first page of the latest version is pulled first, unless `pull` is off.
         """
+        pulls = pull and page == 1 and version == LATEST
+        why_behind = (
+            self._watcher.pull_before_resume(self.name) if pulls and self._context.settings.pulls_on_resume else None
+        )
+        return self._resume(version, branch, max_bytes, page, why_behind)
+
+    def _resume(
+        self, version: str, branch: str | None, max_bytes: int | None, page: int, why_behind: str | None
+    ) -> Resume:
         budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
         return resume(
             self._context,
@@ -168,6 +186,7 @@ class Project:
             max_bytes=strict.require(budget, int, "max_bytes"),
             page=page,
             asked_as=self._found_as,
+            why_behind=why_behind,
         )
 
     @explaining_os_errors()
@@ -259,7 +278,7 @@ class Project:
         from stateark_core.upkeep.rename import rename
 
         rename(self._context, self._name, checked_name(new_name))
-        return Project(self._context, new_name)
+        return Project(self._context, self._watcher, new_name)
 
     @explaining_os_errors()
     def trash(self) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
@@ -18,14 +19,18 @@ _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
+    """A host passes its config on without a shell, so variables are expanded here."""
+    expanded = os.path.expanduser(os.path.expandvars(path))
+    if unknown := re.search(r"\$\{[^}]*\}", expanded):
+        raise SettingsError(f"The path {path} holds {unknown[0]}, which is not set. Write the path out in full.")
+    return Path(os.path.abspath(expanded))
 
 
 @frozen
 class Settings:
     """What the store at `root` is configured with. Plugins read their own `variables` through `get`.
 
-    The other fields are the `STATEARK_` variables of the same name, which docs/settings.md explains.
+    The other fields are the values of the `STATEARK_` variables that docs/settings.md explains.
     """
 
     root: Path = field(default=Path(DEFAULT_ROOT), converter=_absolute)
@@ -38,6 +43,7 @@ class Settings:
     reply_max_bytes: int = field(default=24_000, kw_only=True)
     carry: Literal["auto", "copy"] = field(default="auto", kw_only=True)
     disabled_plugins: tuple[str, ...] = field(default=(), kw_only=True)
+    pulls_on_resume: bool = field(default=False, kw_only=True)
     log_level: str | None = field(default=None, kw_only=True)
     # Holds keys, so it stays out of repr and of logs.
     variables: Mapping[str, str] = field(factory=dict, kw_only=True, repr=False, hash=False)
@@ -66,6 +72,7 @@ class Settings:
             reply_max_bytes=base.get_int("STATEARK_REPLY_MAX_BYTES", base.reply_max_bytes, minimum=MIN_REPLY_BYTES),
             carry="copy" if base._choice("STATEARK_CARRY", ("auto", "copy")) == "copy" else "auto",
             disabled_plugins=tuple((base.get("STATEARK_DISABLED_PLUGINS") or "").replace(",", " ").split()),
+            pulls_on_resume=base._choice("STATEARK_SYNC_PULL", ("auto", "manual")) == "auto",
             log_level=base._choice("STATEARK_LOG", ("debug", "info", "warning", "error")),
         )
 

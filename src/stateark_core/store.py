@@ -1,5 +1,6 @@
 """A folder of projects."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ from attrs import evolve
 from stateark_core.context import Context
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
+from stateark_core.errors import NotFoundError
 from stateark_core.folders import linking
 from stateark_core.logs import log_to_stderr
 from stateark_core.mirror.face import Mirror
@@ -22,11 +24,13 @@ from stateark_core.model.results import (
     PluginInfo,
     Progress,
     ProjectSummary,
+    Resume,
     SearchHit,
     Verification,
     no_progress,
 )
 from stateark_core.model.savepoint import Finding
+from stateark_core.model.versions import LATEST
 from stateark_core.plugins.manager import Plugins
 from stateark_core.project import Project
 from stateark_core.read import overview
@@ -102,7 +106,7 @@ class Store:
 
     def project(self, name: str) -> Project:
         """The project with exactly this `name` or slug, which may not exist yet. Use this to write."""
-        return Project(self._context, name)
+        return Project(self._context, self._watcher, name)
 
     @explaining_os_errors()
     def find(self, name: str) -> Project:
@@ -110,7 +114,30 @@ class Store:
         name = checked_name(name)
         folder = self._context.catalog.find(name)
         is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
-        return Project(self._context, name if is_exact else self._name_of(folder), found_as=None if is_exact else name)
+        return Project(
+            self._context,
+            self._watcher,
+            name if is_exact else self._name_of(folder),
+            found_as=None if is_exact else name,
+        )
+
+    @explaining_os_errors()
+    def resume(self, name: str, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1) -> Resume:
+        """`find` the project `name` and resume it, with `branch`, `max_bytes` and `page` as in `Project.resume`.
+
+        Where Resume pulls first, this also finds a project that only the mirror has so far.
+        """
+        name, why_behind = checked_name(name), None
+        if page == 1 and self.settings.pulls_on_resume:
+            names = [name]
+            with contextlib.suppress(NotFoundError):
+                names.append(self.find(name).name)
+            why_behind = self._watcher.pull_before_resume(*dict.fromkeys(names))
+        try:
+            project = self.find(name)
+        except NotFoundError as error:
+            raise NotFoundError(f"{error} The mirror may have it: {why_behind}.") if why_behind else error from None
+        return project._resume(LATEST, branch, max_bytes, page, why_behind)
 
     @explaining_os_errors()
     def projects(self) -> Listing[ProjectSummary]:

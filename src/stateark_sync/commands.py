@@ -84,14 +84,21 @@ def status(project: str | None, as_json: bool) -> None:
 
 
 @sync.command()
-def check() -> None:
+@click.option("--deep", is_flag=True, help="Also read every object back, and mend what this machine can.")
+def check(deep: bool) -> None:
     """Prove that the mirror can write, read and create conditionally.
 
     \b
-    Example:
+    Examples:
       stateark sync check
+      stateark sync check --deep
     """
-    echo(open_store().mirror.check())
+    mirror = open_store().mirror
+    echo(mirror.check())
+    if deep:
+        with progress_bar("Reading") as progress:
+            result = mirror.check_deep(progress=progress)
+        _finish(result, as_json=False)
 
 
 @sync.command()

@@ -62,7 +62,7 @@ def test_a_disk_that_fills_at_any_step_gives_a_clear_error_and_harms_nothing(tri
         else:
             assert "disk is full" in refusal
             if trial.name in ALL_OR_NOTHING:
-                assert {name: data for name, data in tree(trial.root).items() if name != "README.md"} == {
+                assert {name: data for name, data in tree(trial.root).items() if "/" in name} == {
                     name: data for name, data in files.items() if name != "README.md"
                 }
             trial.check_interrupted()

@@ -90,29 +90,29 @@ def test_a_process_that_ends_hands_its_push_to_another(machine, mirror_variables
 
 HANGING_TAKEOVER = """
 import shutil, sys, threading
-from stateark_core.mirror import background
+from stateark_core.mirror import standby
 from stateark_sync.folder import FolderBackend
 
 def hang(*_):
     if sys.argv[1] == "deleted":
         shutil.rmtree(sys.argv[2])
     else:
-        background._LONGEST_STALL_SECONDS = 0
+        standby._LONGEST_STALL_SECONDS = 0
     print("hanging", flush=True)
     threading.Event().wait()
 
 FolderBackend.read = hang
-background._take_over()
+standby.take_over(sys.stdin.buffer.readlines())
 """
 
 
 @pytest.mark.parametrize("why", ["deleted", "stalled"])
 def test_a_detached_push_does_not_wait_for_ever(store, mirror_variables, why):
     save(store, "a")
-    handed = [{"root": str(store.root), "variables": mirror_variables}, [["shop", ["v0.1"]]]]
+    handed = [{"root": str(store.root), "variables": mirror_variables}, {"push": "shop", "labels": ["v0.1"]}]
     printed = subprocess.check_output(
         [sys.executable, "-c", HANGING_TAKEOVER, why, store.root],
-        input=json.dumps(handed).encode(),
+        input="".join(json.dumps(line) + "\n" for line in handed).encode(),
         timeout=PATIENCE_SECONDS,
     )
     assert (printed.strip(), store.root.exists()) == (b"hanging", why == "stalled")

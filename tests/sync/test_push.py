@@ -47,7 +47,7 @@ def test_a_save_costs_the_same_however_long_the_history(machine):
         save(store, f"d{number}", {f"f{number}": f"content {number}"})
         costs.append(len(watched.calls))
     assert len(set(costs[1:])) == 1
-    assert all("/versions/" in key for method, key in watched.calls if method == "keys")
+    assert all("/versions/" in key or key.endswith("/about/") for method, key in watched.calls if method == "keys")
 
 
 def test_a_hanging_mirror_lets_the_save_reply_and_is_pushed_to_later(machine):

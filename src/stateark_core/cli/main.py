@@ -58,7 +58,7 @@ def _with_store_options(command: click.Command) -> click.Command:
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(__version__, message="stateark %(version)s")
+@click.version_option(__version__, "-v", "--version", message="stateark %(version)s")
 @click.pass_context
 def stateark(context: click.Context) -> None:
     """Savepoints of a project's state and files, for any AI chat.
@@ -88,6 +88,29 @@ def serve() -> None:
     Example:
       stateark serve stdio
     """
+
+
+@stateark.command("help")
+@click.argument("words", metavar="[COMMAND]...", nargs=-1)
+def show_help(words: tuple[str, ...]) -> None:
+    """Show this help, or a command's.
+
+    \b
+    Example:
+      stateark help sync push
+    """
+    stateark.main([*words, "--help"], prog_name="stateark")
+
+
+@stateark.command()
+def version() -> None:
+    """Show the version.
+
+    \b
+    Example:
+      stateark version
+    """
+    echo(f"stateark {__version__}")
 
 
 for _command in [*reading.COMMANDS, *saving.COMMANDS, *ownership.COMMANDS, *upkeep.COMMANDS]:

@@ -44,7 +44,10 @@ def resume(
       stateark resume shop v0.3 --all
     """
     budget = sys.maxsize if unfolded else max_bytes
-    resumed = open_store().find(project).resume(version, branch=branch, max_bytes=budget, page=page)
+    if version == "latest":
+        resumed = open_store().resume(project, branch=branch, max_bytes=budget, page=page)
+    else:
+        resumed = open_store().find(project).resume(version, branch=branch, max_bytes=budget, page=page)
     echo_json(resumed) if as_json else echo_document(resumed.text)
 
 

@@ -13,6 +13,7 @@ from stateark_core.cli.output import echo, echo_document, echo_json
 from stateark_core.cli.parameters import json_option, open_store, project_argument
 from stateark_core.model import records
 from stateark_core.model.codec import MalformedError
+from stateark_core.model.file_names import with_plain_spaces
 from stateark_core.model.limits import MAX_STATE_BYTES
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, item_label
 from stateark_core.model.text import count, listing
@@ -166,7 +167,11 @@ def attach(project: str, path: Path, name: str | None, version: str, note_text: 
     if name is None:
         savepoint = target.get(version)
         name = _name_for(path, _bases(target)) or path.name
-        awaited = [entry.name for entry in savepoint.pending_files if entry.name.rpartition("/")[2] == path.name]
+        awaited = [
+            entry.name
+            for entry in savepoint.pending_files
+            if with_plain_spaces(entry.name.rpartition("/")[2]) == with_plain_spaces(path.name)
+        ]
         if len(awaited) == 1 and name not in (entry.name for entry in savepoint.files):
             name = awaited[0]
     result = target.attach(Artifact.from_disk(path, name, note=note_text), version)

@@ -8,7 +8,7 @@ import click
 from stateark_core import NotFoundError
 from stateark_core.cli.output import echo, echo_json, progress_bar
 from stateark_core.cli.parameters import json_option, open_store, project_argument
-from stateark_core.model.text import count
+from stateark_core.model.text import count, human_size
 
 
 @click.command()
@@ -39,6 +39,8 @@ def verify(project: str | None, repair: bool, as_json: bool) -> None:
         verdict = "All is well." if result.ok else f"{count(remaining, 'problem')} found."
         advice = "" if result.ok or repair else " Run `stateark verify --repair`; it discards nothing."
         echo(f"Checked {checked} and {count(result.files, 'file')}. {verdict}{advice}")
+        if result.freed_bytes:
+            echo(f"Versions share their unchanged files again, which freed {human_size(result.freed_bytes)}.")
     sys.exit(0 if result.ok else 1)
 
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 
 from stateark_core.disk.contents import Incoming, Opener, stored_copies
+from stateark_core.disk.files import stored_path
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.staging import Staging
 from stateark_core.disk.stamps import is_untouched, stamp
@@ -56,7 +57,7 @@ class Carrier:
         relative = artifact_path(entry.name)
         if self._parent is None or not _holds(self._parent[1], entry):
             return Placed.INTACT if self._bring_in(entry) or self._copy_stored(entry) else Placed.NOWHERE
-        source = f"{self._folder.version_path(self._parent[0])}/{relative}"
+        source = stored_path(self._folder.version_path(self._parent[0]), relative)
         status = self._status_if_intact(source, entry)
         if status and self._may_clone:
             self._may_clone = self._staging.clone(relative, source, entry)
@@ -73,7 +74,7 @@ class Carrier:
         for label, files in self._grandparents():
             if not _holds(files, entry):
                 continue
-            source = f"{self._folder.version_path(label)}/{relative}"
+            source = stored_path(self._folder.version_path(label), relative)
             status = self._status_if_intact(source, entry)
             if status and not (parent_status and os.path.samestat(status, parent_status)):
                 linked = self._staging.hard_link(relative, source, status)

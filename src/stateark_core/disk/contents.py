@@ -7,7 +7,7 @@ from typing import IO, TypeVar
 
 from attrs import frozen
 
-from stateark_core.disk.files import chunks, random_suffix
+from stateark_core.disk.files import chunks, random_suffix, stored_path
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.versions import revision_folder
 from stateark_core.errors import DamagedError
@@ -36,7 +36,7 @@ def stored_copies(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str
     """Every place that should hold the entry's content, the `look_in` versions first. None is verified."""
     for label in look_in:
         version_path = folder.version_path(label)
-        yield Copy(label, f"{version_path}/{artifact_path(entry.name)}")
+        yield Copy(label, stored_path(version_path, artifact_path(entry.name)))
         yield Copy(label, f"{revision_folder(version_path)}/{artifact_path(entry.name)}")
     for label in reversed(folder.index().versions):
         manifest = folder.reader.file(folder.version_path(label), "manifest.json") or b""
@@ -44,7 +44,7 @@ def stored_copies(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str
         if (entry.sha256 or "").encode("ascii", "replace") in manifest or b"\0" in manifest[:4]:
             for other in folder.read(label).savepoint.files:
                 if other.sha256 == entry.sha256:
-                    yield Copy(label, f"{folder.version_path(label)}/{other.relative_path}")
+                    yield Copy(label, stored_path(folder.version_path(label), artifact_path(other.name)))
 
 
 def read_verified(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str]) -> tuple[bytes, Copy]:

@@ -2,11 +2,13 @@
 
 import contextlib
 import errno
+import functools
 import hashlib
 import os
 import stat
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import IO, ParamSpec, TypeVar
 
@@ -61,6 +63,15 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
+def stored_path(folder: str, relative: str) -> str:
+    """Where a file is. A copy made on macOS may have turned its name to Unicode's decomposed form."""
+    path = f"{folder}/{relative}"
+    if relative.isascii() or os.path.lexists(path):
+        return path
+    decomposed = f"{folder}/{unicodedata.normalize('NFD', relative)}"
+    return decomposed if os.path.lexists(decomposed) else path
+
+
 def walk_files(folder: str, prefix: str = "") -> Iterator[str]:
     """The relative path of everything below `folder` that is not a folder. Links are not followed."""
     try:
@@ -91,6 +102,24 @@ class Disk:
                     raise
                 time.sleep(min(0.02 * 2**attempt, 1.0))
         return step(*args, **kwargs)
+
+    def swap_in(self, source: str, target: str) -> None:
+        self._even_if_read_only(target, functools.partial(os.replace, source, target))
+
+    def _even_if_read_only(self, path: str, step: Callable[[], None]) -> None:
+        """Windows neither deletes nor replaces a read-only file."""
+        try:
+            return step()
+        except OSError as error:
+            if error.errno not in _HELD_BY_ANOTHER:
+                raise
+        with suppress_and_log(OSError):
+            if stat.S_ISREG(mode := os.lstat(path).st_mode) and not mode & stat.S_IWUSR:
+                os.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
+        try:
+            return self.retrying(step)
+        except PermissionError as error:
+            raise PermissionError(error.errno, error.strerror, path) from error
 
     def open(self, path: str) -> IO[bytes]:
         """Open a regular file for reading. Anything else counts as missing."""
@@ -170,7 +199,7 @@ class Disk:
             self.create(temporary, content, durable=durable)
             if keep_mode and os.path.exists(path):
                 os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode) | stat.S_IWUSR)
-            self.retrying(os.replace, temporary, path)
+            self.swap_in(temporary, path)
         except BaseException:
             with suppress_and_log(OSError):
                 os.unlink(temporary)
@@ -203,7 +232,7 @@ class Disk:
         """Delete a file, or a folder with all that is in it."""
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             if not stat.S_ISDIR(os.lstat(path).st_mode):
-                return self.retrying(os.unlink, path)
+                return self._even_if_read_only(path, functools.partial(os.unlink, path))
             for name in self.names_in(path):
                 self.remove(f"{path}/{name}")
             self.retrying(os.rmdir, path)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from stateark_core.disk.files import Disk
+from stateark_core.disk.files import Disk, chunks, stored_path
 from stateark_core.disk.index import INDEX_FILE, StoredIndex, VersionIndex, describe, remembered_labels
 from stateark_core.disk.versions import Reading, VersionReader
 from stateark_core.errors import DamagedError
@@ -20,6 +20,8 @@ from stateark_core.model.versions import is_label, numbers
 NAMES_FILE = "names.json"
 PURGED_FILE = "purged.json"
 SET_ASIDE = "set-aside"
+# Followed by a hash of what is being purged. It is there from the start of a purge to its end.
+PURGING_PREFIX = ".purging-"
 
 
 @frozen
@@ -71,6 +73,20 @@ class ProjectFolder:
     def meta(self, label: str) -> Savepoint | None:
         """A version without its state, files and journal, or None when its meta.json cannot be read."""
         return self.reader.meta(self.version_path(label))
+
+    def page_was_edited(self, label: str) -> bool | None:
+        """Whether a version's state.md is not as it was written. None when the version does not record that."""
+        path = self.version_path(label)
+        page = self.reader.file(path, records.STATE_PAGE)
+        return page is not None and records.page_was_edited(self.reader.file(path, records.META) or b"", page)
+
+    def copy_aside(self, relative: str, occasion: str) -> str:
+        """Like `set_aside`, but the file stays where it is too."""
+        place = f"{SET_ASIDE}/{occasion}/{relative}"
+        self.disk.make_folders(os.path.dirname(f"{self.path}/{place}"))
+        with self.disk.open(stored_path(self.path, relative)) as stream:
+            self.disk.replace(f"{self.path}/{place}", chunks(stream))
+        return place
 
     def with_sync_status(self, savepoint: Savepoint) -> Savepoint:
         """A version that was just written, with what a push has since recorded in its meta.json."""

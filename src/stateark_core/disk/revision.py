@@ -9,7 +9,7 @@ import contextlib
 import os
 from collections.abc import Iterable
 
-from stateark_core.disk.files import walk_files
+from stateark_core.disk.files import stored_path, walk_files
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.staging import Staging
 from stateark_core.disk.versions import REVISION_PREFIX, revision_folder
@@ -24,12 +24,14 @@ _REMOVALS = ".removals.json"
 
 def commit_revision(folder: ProjectFolder, label: str, staging: Staging, removals: Iterable[str] = ()) -> None:
     """Lay the staged files over a version and delete `removals` from it, all or nothing."""
+    if os.path.lexists(revision_folder(folder.version_path(label))):
+        finish_revision(folder, label)
     if removed := sorted(removals):
         staging.write(_REMOVALS, codec.encode(removed))
     staging.publish(revision_folder(folder.version_path(label)))
     # The change is durable now. If the moves fail, the next writer tries them again.
     with suppress_and_log(OSError):
-        _finish(folder, label)
+        finish_revision(folder, label)
 
 
 def unfinished_revisions(names: Iterable[str]) -> list[str]:
@@ -38,11 +40,13 @@ def unfinished_revisions(names: Iterable[str]) -> list[str]:
 
 
 def finish_revisions(folder: ProjectFolder, names: Iterable[str]) -> None:
+    """One that a held file keeps from finishing stops no other write, since readers look in it first."""
     for label in unfinished_revisions(names):
-        _finish(folder, label)
+        with suppress_and_log(OSError):
+            finish_revision(folder, label)
 
 
-def _finish(folder: ProjectFolder, label: str) -> None:
+def finish_revision(folder: ProjectFolder, label: str) -> None:
     disk, version = folder.disk, folder.version_path(label)
     revision = revision_folder(version)
     if not os.path.isdir(version):
@@ -52,7 +56,7 @@ def _finish(folder: ProjectFolder, label: str) -> None:
         with contextlib.suppress(codec.MalformedError):
             for relative in filter(is_contained, codec.structure(codec.parse(removals), tuple[str, ...])):
                 _clear_the_way(folder, label, relative)
-                disk.remove(f"{version}/{relative}")
+                disk.remove(stored_path(version, relative))
                 disk.remove_empty_folders(version, relative.rpartition("/")[0])
         disk.remove(f"{revision}/{_REMOVALS}")
         disk.sync_folder(revision)
@@ -60,8 +64,10 @@ def _finish(folder: ProjectFolder, label: str) -> None:
     for relative in list(walk_files(revision)):
         target = f"{version}/{relative}"
         _clear_the_way(folder, label, relative)
+        if (old := stored_path(version, relative)) != target:
+            disk.remove(old)
         disk.make_folders(os.path.dirname(target))
-        disk.retrying(os.replace, f"{revision}/{relative}", target)
+        disk.swap_in(f"{revision}/{relative}", target)
         changed_folders.add(os.path.dirname(target))
     for changed in changed_folders:
         disk.sync_folder(changed)

@@ -114,9 +114,17 @@ def adopt(
 
 
 def without_purged(
-    writer: Writer, content: VersionContent, fetch: Fetch, purged: Purged, look_in: Sequence[str]
+    writer: Writer,
+    content: VersionContent,
+    fetch: Fetch,
+    purged: Purged,
+    look_in: Sequence[str],
+    clean: set[str | None] | None = None,
 ) -> VersionContent:
-    """An equal holding when there is nothing to take out. Changed content waits in the writer for `stage`."""
+    """Equal content when there is nothing to take out. Changed bytes wait in the writer for `stage`.
+
+    `clean` gathers the hashes of files that need no second look under the same marks.
+    """
     eraser, old = Eraser(purged=purged), content.savepoint
 
     def read(entry: FileEntry) -> bytes:
@@ -124,7 +132,7 @@ def without_purged(
             return writer.read(entry, look_in)
         return read_blob(fetch, blob_of(entry), entry.name)
 
-    erasure = Erasure(eraser, lambda entry: purged.has_file(entry.name, entry.sha256 or ""), writer.incoming.add)
+    erasure = Erasure(eraser, lambda entry: purged.has_file(entry.name, entry.sha256 or ""), writer.incoming.add, clean)
     savepoint, kept = erasure.of(old, read), {}
     for path, blob in content.kept.items():
         name = path.split("/", 2)[-1]

@@ -8,7 +8,7 @@ from stateark_core.disk.files import chunks
 from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
 from stateark_core.model import records
 from stateark_core.model.journal import JournalEntry
-from stateark_core.model.text import time_for_a_name
+from stateark_core.model.text import quote, time_for_a_name
 
 
 class Aside:
@@ -18,6 +18,13 @@ class Aside:
         self.place = f"{SET_ASIDE}/{time_for_a_name()}"
         self.is_used = False
         self._contents: set[str] = set()
+
+    def notice(self, project: str) -> list[str]:
+        text = (
+            f"What was removed or rewritten in {quote(project)} is in that project's {self.place}/. "
+            "`stateark purge` on this machine erases it for good."
+        )
+        return [text] if self.is_used else []
 
     def keep_records(self, folder: ProjectFolder, places: Iterable[str]) -> None:
         for place in places:

@@ -1,129 +1,151 @@
-"""Pushes that go on after the reply, and after the process.
+"""Pushes and pulls that go on after the reply. Each thread lives only while it has work."""
 
-A process that ends with work left hands it to a detached one, which runs this module.
-"""
-
-import atexit
-import json
-import os
-import subprocess
-import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-import attrs
+from attrs import define, field
 
 from stateark_core.context import Context
-from stateark_core.errors import StateArkError
-from stateark_core.logs import suppress_and_log
-from stateark_core.mirror.address import backend_class
-from stateark_core.mirror.push import push
-from stateark_core.model.results import Progress, no_progress
-from stateark_core.plugins.manager import Plugins
-from stateark_core.settings import Settings
+from stateark_core.mirror.jobs import pull_quietly, push_quietly, unsent_work
+from stateark_core.mirror.standby import Standby
 
-# A network drive can hang for ever, and nobody watches a detached process.
-_LONGEST_STALL_SECONDS = 3600.0
-
-
-@attrs.define
-class _Job:
-    labels: set[str] = attrs.field(factory=set)
-    done: threading.Event = attrs.field(factory=threading.Event)
+_REPLY_WAIT_SECONDS = 2.5
+_PULL_WAIT_SECONDS = 2.0
+# Most pushes to a folder end sooner, and those need no standby.
+_STANDBY_AFTER_SECONDS = 0.2
+_NOTES_GATHER_SECONDS = 5.0
+_STILL_PULLING = "the mirror is slow, and the pull goes on. Resume again in a moment"
 
 
-class Pusher:
-    """One thread, alive only while there is work. Saves that wait for it are pushed together."""
+@define
+class _Push:
+    due: float
+    labels: set[str] = field(factory=set)
+    done: threading.Event = field(factory=threading.Event)
+
+
+@define
+class _Pull:
+    done: threading.Event = field(factory=threading.Event)
+    why_behind: str | None = _STILL_PULLING
+
+
+class Background:
+    """Saves and notes that wait for the pushing thread are pushed together."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._guard = threading.Lock()
-        self._waiting: dict[str, _Job] = {}
-        self._running: list[tuple[str, _Job]] = []
-        self.idle = threading.Event()
-        self.idle.set()
+        # Guards all below, and is notified of each change to it.
+        self._changed = threading.Condition()
+        self._waiting: dict[str, _Push] = {}
+        self._pulls: dict[tuple[str, ...], _Pull] = {}
+        self._is_pushing = False
+        self._threads = 0
+        self._standby: Standby | None = None
 
-    def add(self, slug: str, labels: Iterable[str]) -> threading.Event:
-        with self._guard:
-            job = self._waiting.setdefault(slug, _Job())
+    def push(self, slug: str, labels: Sequence[str]) -> None:
+        """Waits only as long as a reply can."""
+        done = self._queue(slug, labels, delay=0).done
+        if not done.wait(_STANDBY_AFTER_SECONDS):
+            self._cover_push(slug, labels)
+            done.wait(_REPLY_WAIT_SECONDS - _STANDBY_AFTER_SECONDS)
+
+    def push_later(self, slug: str, labels: Sequence[str], delay: float = _NOTES_GATHER_SECONDS) -> None:
+        self._queue(slug, labels, delay)
+        self._cover_push(slug, labels)
+
+    def push_unsent(self) -> None:
+        def look() -> None:
+            for slug, labels in unsent_work(self._context):
+                self.push_later(slug, labels, delay=0)
+
+        with self._changed:
+            self._start(look)
+
+    def pull(self, names: tuple[str, ...]) -> str | None:
+        """Waits briefly. Gives the reason if the store may be behind the mirror."""
+        deadline = time.monotonic() + _PULL_WAIT_SECONDS
+
+        def work() -> None:
+            job.why_behind = pull_quietly(self._context, names)
+
+        def finish() -> None:
+            del self._pulls[names]
+            job.done.set()
+
+        with self._changed:
+            job = self._pulls.setdefault(names, new := _Pull())
+            if job is new:
+                self._start(work, finish)
+        if not job.done.wait(deadline - time.monotonic() - _STANDBY_AFTER_SECONDS):
+            with self._changed:
+                if not job.done.is_set():
+                    self._ready_standby().cover_pull(names)
+        return job.why_behind
+
+    def wait(self, seconds: float | None) -> bool:
+        with self._changed:
+            for job in self._waiting.values():
+                job.due = 0
+            self._changed.notify_all()
+            return self._changed.wait_for(lambda: not self._threads, seconds)
+
+    def _queue(self, slug: str, labels: Iterable[str], delay: float) -> _Push:
+        with self._changed:
+            due = time.monotonic() + delay
+            job = self._waiting.setdefault(slug, _Push(due))
+            job.due = min(job.due, due)
             job.labels.update(labels)
-            if self.idle.is_set():
-                threading.Thread(target=self._work, name="stateark-mirror", daemon=True).start()
-                self.idle.clear()
-                atexit.register(self._hand_over)
-            return job.done
+            if not self._is_pushing:
+                self._is_pushing = True
+                self._start(self._push_all)
+            self._changed.notify_all()
+            return job
 
-    def _work(self) -> None:
+    def _push_all(self) -> None:
         while True:
-            with self._guard:
-                finished, self._running = self._running, []
-                for _, job in finished:
-                    job.done.set()
+            with self._changed:
                 if not self._waiting:
-                    atexit.unregister(self._hand_over)
-                    self.idle.set()
+                    self._is_pushing = False
                     return
-                slug = next(iter(self._waiting))
-                job = self._waiting.pop(slug)
-                self._running = [(slug, job)]
-            _push_quietly(self._context, slug, job.labels)
+                slug, job = min(self._waiting.items(), key=lambda each: each[1].due)
+                if (pause := job.due - time.monotonic()) > 0:
+                    self._changed.wait(pause)
+                    continue
+                del self._waiting[slug]
+            push_quietly(self._context, slug, sorted(job.labels))
+            with self._changed:
+                # Before the caller goes on, and perhaps ends: the standby would then push again.
+                if self._threads == 1 and not self._waiting:
+                    self._dismiss_standby()
+                job.done.set()
 
-    def _hand_over(self) -> None:
-        with self._guard:
-            jobs = [(slug, sorted(job.labels)) for slug, job in [*self._running, *self._waiting.items()]]
-        if not jobs:
-            return
-        settings = self._context.settings
-        fields = attrs.asdict(settings) | {"root": str(settings.root), "variables": dict(settings.variables)}
-        with suppress_and_log(OSError):
-            # The settings hold keys, so they go through a pipe and not on the command line.
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd=os.path.abspath(os.sep),
-                start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-            )
-            if process.stdin:
-                with process.stdin:
-                    process.stdin.write(json.dumps([fields, jobs]).encode())
+    def _start(self, work: Callable[[], None], finish: Callable[[], None] = lambda: None) -> None:
+        def run() -> None:
+            try:
+                work()
+            finally:
+                with self._changed:
+                    self._threads -= 1
+                    if not self._threads:
+                        self._dismiss_standby()
+                    finish()
+                    self._changed.notify_all()
 
+        self._threads += 1
+        threading.Thread(target=run, name="stateark-mirror", daemon=True).start()
 
-def _push_quietly(context: Context, slug: str, labels: Iterable[str], progress: Progress = no_progress) -> None:
-    # A failure is recorded in meta.json, and nobody is left to hear of it.
-    with suppress_and_log(Exception):
-        push(context, context.catalog.folder(slug), list(labels), progress, after_save=True)
+    def _cover_push(self, slug: str, labels: Sequence[str]) -> None:
+        with self._changed:
+            if self._is_pushing:
+                self._ready_standby().cover_push(slug, labels)
 
+    def _ready_standby(self) -> Standby:
+        self._standby = self._standby or Standby(self._context.settings)
+        return self._standby
 
-def _take_over() -> None:
-    """Ends early if the store goes or the push stalls. What is left stays pending."""
-    fields, jobs = json.load(sys.stdin)
-    settings = Settings(**fields)
-    context = Context(settings, Plugins(rules=False, disabled=settings.disabled_plugins))
-    context.is_mirrored = lambda: True
-    last_step = time.monotonic()
-
-    def stepped(*_: object) -> None:
-        nonlocal last_step
-        last_step = time.monotonic()
-
-    def work() -> None:
-        # A backend that was handed to the store, and is not installed, cannot be found from here.
-        with suppress_and_log(StateArkError):
-            backend_class(context)
-            for slug, labels in jobs:
-                _push_quietly(context, slug, labels, stepped)
-
-    worker = threading.Thread(target=work, daemon=True)
-    worker.start()
-    while worker.is_alive() and os.path.isdir(context.root):
-        if time.monotonic() - last_step > _LONGEST_STALL_SECONDS:
-            return
-        worker.join(0.25)
-
-
-if __name__ == "__main__":
-    _take_over()
+    def _dismiss_standby(self) -> None:
+        if self._standby:
+            self._standby.dismiss()
+        self._standby = None

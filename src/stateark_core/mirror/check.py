@@ -25,7 +25,9 @@ def check(context: Context) -> str:
                 remote.delete(created)
             raise
         encrypted = "Encryption is on." if remote.cipher.encryption else "It is not encrypted."
-    return f"The mirror {location(context)} can write, read, list, create conditionally and delete. {encrypted}"
+    advice = " If other machines use it too, set STATEARK_SYNC_PULL=auto: Resume then pulls first."
+    abilities = f"The mirror {location(context)} can write, read, list, create conditionally and delete."
+    return f"{abilities} {encrypted}{'' if context.settings.pulls_on_resume else advice}"
 
 
 def _prove(remote: Remote, written: str, created: str) -> None:

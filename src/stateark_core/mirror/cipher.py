@@ -15,6 +15,7 @@ from blake3 import blake3
 
 from stateark_core.disk.files import CHUNK_BYTES, chunks
 from stateark_core.errors import DamagedError, MirrorError
+from stateark_core.mirror.sink import sink
 from stateark_core.model.text import decode_document
 from stateark_core.settings import Settings
 
@@ -84,8 +85,9 @@ class AgeCipher(Cipher):
     @contextlib.contextmanager
     def encrypted(self, source: IO[bytes], sha256: str) -> Iterator[IO[bytes]]:
         with scratch_file() as sealed, scratch_file() as opened:
-            self._age.encrypt_io(source, sealed, self._recipients)
-            # pyrage can swallow a failed write, so the result is proved before it is sent.
+            with sink(sealed) as stream:
+                self._age.encrypt_io(source, stream, self._recipients)
+            # The file may have changed since it was hashed, and nobody can check that once it is encrypted.
             sealed.seek(0)
             self.decrypt(sealed, opened)
             if sha256_of(opened) != sha256:
@@ -93,10 +95,11 @@ class AgeCipher(Cipher):
             yield sealed
 
     def decrypt(self, source: IO[bytes], target: IO[bytes]) -> None:
-        try:
-            self._age.decrypt_io(source, target, [self._identity])
-        except (self._age.DecryptError, OSError) as error:
-            raise DamagedError(f"it cannot be decrypted ({error})") from error
+        with sink(target) as stream:
+            try:
+                self._age.decrypt_io(source, stream, [self._identity])
+            except (self._age.DecryptError, OSError) as error:
+                raise DamagedError(f"it cannot be decrypted ({error})") from error
 
 
 def sha256_of(stream: IO[bytes]) -> str:

@@ -9,6 +9,7 @@ from stateark_core.context import Context
 from stateark_core.errors import DamagedError, MirrorError, MirrorUnavailableError, StateArkError
 from stateark_core.logs import logger, suppress_and_log
 from stateark_core.mirror.address import backend_class, mirror_url, without_secrets
+from stateark_core.mirror.sink import LocalDiskError
 from stateark_core.plugins.backend import MirrorBackend
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Connection:
     def _once(self, step: Callable[[], T]) -> T:
         try:
             return step()
-        except DamagedError:
+        except (DamagedError, LocalDiskError):
             raise
         except Exception as error:
             passing = isinstance(error, MirrorUnavailableError | ConnectionError | TimeoutError)

@@ -45,6 +45,13 @@ class Mirror:
         return check(self._context)
 
     @explaining_os_errors()
+    def check_deep(self, *, progress: Progress | None = None) -> SyncResult:
+        """Read every object back, telling `progress`, and mend those that this store has a good copy of."""
+        from stateark_core.mirror.audit import audit
+
+        return audit(self._context, progress or no_progress)
+
+    @explaining_os_errors()
     def push(
         self, project: str | None = None, version: str | None = None, *, progress: Progress | None = None
     ) -> SyncResult:
@@ -78,9 +85,14 @@ class Mirror:
 
         folder = self._context.catalog.require(checked_name(project))
         savepoint = mark_pending(self._context, folder, resolve_version(folder.index(), version))
-        self._watcher.push_soon(folder.slug, [savepoint.version])
+        self._watcher.background.push(folder.slug, [savepoint.version])
         return folder.with_sync_status(savepoint)
 
+    def push_unsent(self) -> None:
+        """Start pushing, in the background, what an earlier process left unsent. A server calls this as it starts."""
+        if self.configured:
+            self._watcher.background.push_unsent()
+
     def wait(self, seconds: float | None = None) -> bool:
-        """Wait for the pushes in the background, for `seconds` at most. False if time ran out."""
+        """Send waiting notes now, and wait for the background, `seconds` at most. False if time ran out."""
         return self._watcher.wait(seconds)

@@ -37,6 +37,6 @@ class Marks(Purged):
     def has_file(self, name: str, sha256: str) -> bool:
         return any(part.has_file(name, sha256) for part in self.parts)
 
-    def texts_in(self, data: bytes) -> Iterator[str]:
+    def texts_in_utf8(self, data: bytes) -> Iterator[str]:
         for part in self.parts:
-            yield from part.texts_in(data)
+            yield from part.texts_in_utf8(data)

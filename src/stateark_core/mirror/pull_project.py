@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from stateark_core.context import Context
-from stateark_core.disk.folder import PURGED_FILE, ProjectFolder
+from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.errors import DamagedError, InvalidInputError
 from stateark_core.exchange.adopt import adopt, open_bundle, reconcile
@@ -17,13 +17,12 @@ from stateark_core.mirror.documents import Record
 from stateark_core.mirror.incoming import Downloads, IncomingVersion, parents_first
 from stateark_core.mirror.ledger import Ledger
 from stateark_core.mirror.marks import Marks
-from stateark_core.mirror.purges import follow_purges, settle_former_names
+from stateark_core.mirror.purges import remember_purges, settle_former_names, take_in_purges
 from stateark_core.mirror.remote import Remote, in_parallel
 from stateark_core.mirror.report import Report
 from stateark_core.mirror.revisions import local_revision, take_revision
 from stateark_core.mirror.status import meta_of
 from stateark_core.mirror.survey import MirroredProject
-from stateark_core.model import codec
 from stateark_core.model.artifacts import Blob, artifact_path
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.project_names import name_key
@@ -64,6 +63,8 @@ class ProjectPull:
         # For a version that is here under another id, or was left out: the ids that stand in for it.
         self._stand_ins: dict[str, tuple[str, ...]] = {}
         self._renumbered: list[str] = []
+        # Revisions that are the same here and there. The ledger spares the next pull working them out.
+        self._confirmed: list[str] = []
         self._aside = Aside()
         # Only a key proves that a purge is the owner's.
         self._aside_for_purges = None if remote.cipher.encryption else self._aside
@@ -72,11 +73,7 @@ class ProjectPull:
         try:
             self._pull(legacy)
         finally:
-            if self._aside.is_used:
-                self._report.notices.append(
-                    f"What this pull removed or rewrote in {quote(self._name)} is in that project's "
-                    f"{self._aside.place}/. `stateark purge` on this machine erases it for good."
-                )
+            self._report.notices += self._aside.notice(self._name)
 
     def _pull(self, legacy: Sequence[IncomingVersion]) -> None:
         problems = len(self._report.problems)
@@ -126,25 +123,14 @@ class ProjectPull:
             context.announce(change)
 
     def _remember(self, writer: Writer, ledger: Ledger) -> None:
-        folder = writer.folder
-        ids = tuple(sorted(self._project.ids.union(ledger.project_ids)))
-        foreign = Marks.of([*ledger.purged, *self._marks.beyond(ledger.marks(folder).digests).parts])
-        ledger = evolve(ledger, project_ids=ids, purged=foreign.parts)
-        (ledger if ledger.named else ledger.for_project(writer.index)).write(folder)
-        # Imports heed this file too.
-        if foreign.parts and not folder.purged().salt:
-            folder.disk.replace(f"{folder.path}/{PURGED_FILE}", [codec.encode(foreign.parts[0])])
+        ledger = evolve(ledger, project_ids=tuple(sorted(self._project.ids.union(ledger.project_ids))))
+        remember_purges(writer, ledger if ledger.named else ledger.for_project(writer.index), self._marks)
 
     def _follow_purges(self, writer: Writer) -> None:
-        folder, ledger = writer.folder, Ledger.read(writer.folder)
-        own = ledger.marks(folder)
-        new, self._marks = self._marks.beyond(own.digests), Marks.of([*own.parts, *self._marks.parts])
-        if new.parts:
-            erased = follow_purges(writer, new, self._aside_for_purges)
-            self._report.notices.append(
-                f"The mirror tells of a purge of {quote(self._name)}, which changed "
-                f"{listing(erased) or 'no version'} here. Local-only versions and set-aside/ are not purged."
-            )
+        _, notice = take_in_purges(writer, self._marks, self._aside_for_purges)
+        self._report.notices += filter(None, [notice])
+        ledger = Ledger.read(writer.folder)
+        self._marks = ledger.marks(writer.folder)
         self._remember(writer, ledger)
 
     def _unseen(self) -> list[IncomingVersion]:
@@ -152,16 +138,17 @@ class ProjectPull:
         labels = {remote.cipher.name(info.id): label for label, info in index.versions.items()}
         seen = set(map(remote.cipher.name, Ledger.read(self._folder).revisions if self._folder else ()))
         keys = []
-        for name, project_keys in self._project.records.items():
-            skipped = {*seen, self._own_revision(index, labels[name])} if name in labels else set()
-            keys += [key for key in project_keys if key.rpartition("/")[2] not in skipped]
+        for name, version_keys in self._project.records.items():
+            unknown = [key for key in version_keys if name not in labels or key.rpartition("/")[2] not in seen]
+            if unknown and name in labels:
+                own = local_revision(self._require_folder(), index, labels[name])
+                same = remote.among(unknown, [own])
+                self._confirmed += [own] if same else []
+                unknown = [key for key in unknown if key not in same]
+            keys += unknown
         found = list(filter(None, in_parallel(self._record, keys)))
         replaced = {revision for record in found for revision in record.replaces}
         return [IncomingVersion.of(remote, record) for record in found if record.revision not in replaced]
-
-    def _own_revision(self, index: VersionIndex, label: str) -> str:
-        """As the mirror names it."""
-        return self._remote.cipher.name(local_revision(self._require_folder(), index, label))
 
     def _record(self, key: str) -> Record | None:
         try:
@@ -273,7 +260,7 @@ class ProjectPull:
             self._report.notices.append(f"{quote(self._name)} has {count(len(new), 'new pending note')}.")
         # Word that another machine trashed the project is that machine's to take back.
         included = {info.digest for info in infos if not info.trashed or self._project.trashed}
-        evolve(ledger, infos=tuple(sorted({*ledger.infos, *included}))).write(folder)
+        evolve(ledger.having(*self._confirmed), infos=tuple(sorted({*ledger.infos, *included}))).write(folder)
 
     def _follow_rename(self, folder: ProjectFolder) -> None:
         info, index = self._project.newest, folder.index()

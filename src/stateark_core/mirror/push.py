@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 
@@ -27,6 +28,7 @@ from stateark_core.mirror.address import not_configured
 from stateark_core.mirror.announce import Announcement, announce_moved_projects
 from stateark_core.mirror.documents import CONTENTS, Record, revision_of
 from stateark_core.mirror.ledger import Ledger
+from stateark_core.mirror.purges import follow_purges_before_push
 from stateark_core.mirror.remote import Remote, in_parallel, opened
 from stateark_core.mirror.report import Report
 from stateark_core.mirror.revisions import local_revision
@@ -49,28 +51,46 @@ def push(
     *,
     after_save: bool = False,
 ) -> SyncResult:
-    """`after_save` trusts that the mirror still has the files of a parent that it has unchanged."""
-    folders = [folder] if folder else [each for each in context.catalog.all_folders() if each.index().versions]
-    for label in labels or ():
-        _require_shared(folders[0], label)
+    """With `labels` empty, only the project's info goes; with None, all that the mirror lacks.
+
+    `after_save` trusts that the mirror still has the files of a parent that it has unchanged.
+    """
+    for label in labels if folder and labels else ():
+        _require_shared(_folders(context, folder)[0], label)
     report = Report(progress)
     try:
         with opened(context, create=True) as remote:
-            present = None if labels else set(remote.keys(CONTENTS))
-            # A new project may have the former name of another, so the mirror hears of that one first.
-            if folder is None or not Ledger.read(folder).project_ids:
-                announce_moved_projects(context, remote)
-            for each in folders:
-                try:
-                    _ProjectPush(context, remote, each, report, present).run(labels, trusting=after_save)
-                except (BusyError, DamagedError, NotFoundError) as error:
-                    report.problems.append(f"{each.slug} was not pushed whole: {error}")
+            push_projects(context, remote, folder, labels, report, trusting=after_save)
     except MirrorError as error:
-        for each in folders if context.is_mirrored() else ():
-            unsent = [x for x in labels or each.index().versions if meta_of(each, x).cloud_sync != SYNCED]
-            _mark_failed(context, each, unsent, str(error))
+        for each in _folders(context, folder) if context.is_mirrored() else ():
+            wanted = each.index().versions if labels is None else labels
+            _mark_failed(context, each, [x for x in wanted if meta_of(each, x).cloud_sync != SYNCED], str(error))
         raise
     return report.result("Pushed", "The mirror has everything.")
+
+
+def push_projects(
+    context: Context,
+    remote: Remote,
+    folder: ProjectFolder | None,
+    labels: Sequence[str] | None,
+    report: Report,
+    *,
+    trusting: bool = False,
+) -> None:
+    present = set(remote.keys(CONTENTS)) if labels is None else None
+    # A new project may have the former name of another, so the mirror hears of that one first.
+    if folder is None or not Ledger.read(folder).project_ids:
+        announce_moved_projects(context, remote)
+    for each in _folders(context, folder):
+        try:
+            _ProjectPush(context, remote, each, report, present).run(labels, trusting=trusting)
+        except (BusyError, DamagedError, NotFoundError) as error:
+            report.problems.append(f"{each.slug} was not pushed whole: {error}")
+
+
+def _folders(context: Context, folder: ProjectFolder | None) -> list[ProjectFolder]:
+    return [folder] if folder else [each for each in context.catalog.all_folders() if each.index().versions]
 
 
 def mark_pending(context: Context, folder: ProjectFolder, label: str) -> Savepoint:
@@ -117,6 +137,7 @@ class _ProjectPush:
     def run(self, labels: Sequence[str] | None, *, trusting: bool) -> None:
         if not any(meta_of(self._folder, x).sync_to_cloud for x in labels or self._folder.index().versions):
             return
+        erased = follow_purges_before_push(self._context, self._remote, self._folder, self._report)
         announcement = Announcement.of(self._context, self._folder)
         self._index, self._ledger = announcement.index, announcement.ledger
         self._applied_purges, self._description = announcement.marks.digests, announcement.info.description
@@ -125,15 +146,19 @@ class _ProjectPush:
             for project_keys in self._remote.keys_by_project(self._remote.project_key(project_id)).values():
                 for name, keys in project_keys.records.items():
                     self._records.setdefault(name, []).extend(keys)
-        wanted = self._with_unsent_ancestors(labels, trusting) if labels else list(self._index.versions)
+        wanted = (
+            list(self._index.versions) if labels is None else self._with_unsent_ancestors([*labels, *erased], trusting)
+        )
         wanted = [label for label in wanted if meta_of(self._folder, label).sync_to_cloud]
         for done, label in enumerate(wanted):
             self._progress = functools.partial(self._report.progress, done, len(wanted))
             self._progress(f"{self._index.name} {label}")
             self._try(label)
         remove_replaced(self._remote, self._replaced, self._applied_purges)
-        # Until now, the earlier announcement was the mirror's only copy of the notes that versions took in.
-        if wanted[-1] in self._mirrored:
+        # An earlier announcement is the mirror's only copy of the notes that an unsent version took in.
+        newest_first = (meta_of(self._folder, label) for label in reversed(self._index.versions))
+        unsent = itertools.takewhile(lambda meta: meta.cloud_sync != SYNCED, newest_first)
+        if not any(meta.sync_to_cloud and self._folder.read(meta.version).savepoint.journal for meta in unsent):
             announcement.withdraw_earlier(self._context, self._remote)
 
     def _with_unsent_ancestors(self, labels: Sequence[str], trusting: bool) -> list[str]:

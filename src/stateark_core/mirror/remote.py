@@ -5,11 +5,11 @@ import io
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, TypeVar, cast
+from typing import IO, TypeVar
 
 from stateark_core.context import Context
 from stateark_core.disk.contents import Opener
-from stateark_core.errors import DamagedError, MirrorError
+from stateark_core.errors import DamagedError, MirrorError, MirrorUnavailableError
 from stateark_core.mirror.cipher import AGE_HEADER, KEY_VARIABLE, Cipher, cipher_for, scratch_file, sha256_of
 from stateark_core.mirror.connection import Connection
 from stateark_core.mirror.documents import (
@@ -24,6 +24,7 @@ from stateark_core.mirror.documents import (
     encode,
     sort_keys,
 )
+from stateark_core.mirror.sink import sink
 from stateark_core.model import codec
 from stateark_core.model.artifacts import Blob
 from stateark_core.model.limits import MIB
@@ -39,12 +40,17 @@ class Remote:
     def __init__(self, connection: Connection, cipher: Cipher) -> None:
         self.call = connection.call
         self.cipher = cipher
+        # Objects that proved damaged. They count as missing, so that a push writes them anew.
+        self.unusable: set[str] = set()
 
     def project_key(self, project_id: str) -> str:
         return f"{PROJECTS}{self.cipher.name(project_id)}/"
 
+    def infos_key(self, project_id: str) -> str:
+        return f"{self.project_key(project_id)}about/"
+
     def info_key(self, project_id: str, digest: str) -> str:
-        return f"{self.project_key(project_id)}about/{self.cipher.name(digest)}"
+        return self.infos_key(project_id) + self.cipher.name(digest)
 
     def version_key(self, project_id: str, savepoint_id: str) -> str:
         return f"{self.project_key(project_id)}versions/{self.cipher.name(savepoint_id)}/"
@@ -62,20 +68,32 @@ class Remote:
         return [key for key in keys if key.rpartition("/")[2] in names]
 
     def keys(self, prefix: str) -> list[str]:
-        return self.call(lambda backend: list(backend.keys(prefix)))
+        return self.call(lambda backend: [key for key in backend.keys(prefix) if key not in self.unusable])
 
     def keys_by_project(self, prefix: str = PROJECTS) -> dict[str, ProjectKeys]:
         return sort_keys(self.keys(prefix))
 
     def exists(self, key: str) -> bool:
-        return self.call(lambda backend: backend.exists(key))
+        return key not in self.unusable and self.call(lambda backend: backend.exists(key))
 
     def delete(self, key: str) -> None:
         self.call(lambda backend: backend.delete(key))
+        self.unusable.discard(key)
 
     def put(self, key: str, document: Record | ProjectInfo) -> None:
+        """Returns only once the mirror is seen to have the document, whatever it answered to the write."""
         data = self.cipher.seal(key, encode(document))
-        self.call(lambda backend: backend.create(key, data))
+
+        def send(backend: MirrorBackend) -> None:
+            if key in self.unusable:
+                backend.write(key, io.BytesIO(data))
+            else:
+                backend.create(key, data)
+            if not backend.exists(key):
+                raise MirrorUnavailableError("The mirror took a record, and then did not have it.")
+
+        self.call(send)
+        self.unusable.discard(key)
 
     def get(self, key: str, shape: type[T]) -> T | None:
         """None when the document has gone, as it does when another machine replaces it."""
@@ -101,6 +119,15 @@ class Remote:
                 backend.write(self.content_key(sha256), sealed)
 
             self.call(send)
+        self.unusable.discard(self.content_key(sha256))
+
+    def is_intact(self, content_key: str, limit: int) -> bool:
+        """A content is named by its hash, so it can be checked without any record. False if it has gone."""
+        with scratch_file() as raw, scratch_file() as plain, contextlib.suppress(DamagedError):
+            if self._receive(content_key, raw, limit):
+                self.cipher.decrypt(raw, plain)
+                return self.content_key(sha256_of(plain)) == content_key
+        return False
 
     def download(self, blob: Blob, target: IO[bytes]) -> None:
         key = self.content_key(blob.sha256)
@@ -119,7 +146,8 @@ class Remote:
         def receive(backend: MirrorBackend) -> bool:
             target.seek(0)
             target.truncate()
-            return backend.read(key, cast(IO[bytes], _Limited(target, limit)))
+            with sink(target, limit) as stream:
+                return backend.read(key, stream)
 
         found = self.call(receive)
         target.seek(0)
@@ -153,22 +181,6 @@ class Remote:
                     return own
             return Marker(format=FORMAT, encryption="age")
         return plain if own.encryption and self.call(lambda backend: any(backend.legacy_versions())) else own
-
-
-class _Limited(io.RawIOBase):
-    """Stops a mirror that sends without end."""
-
-    def __init__(self, target: IO[bytes], limit: int) -> None:
-        self._target = target
-        self._limit = limit
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        if self._target.tell() + len(data) > self._limit:
-            raise DamagedError("it is larger than it should be")
-        return self._target.write(data)
 
 
 def _require_same(found: Marker, own: Marker) -> None:

@@ -36,11 +36,11 @@ def local_revision(folder: ProjectFolder, index: VersionIndex, label: str) -> st
     return revision_of(VersionContent.of(packed.savepoint, packed.bundle))
 
 
-def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool:
+def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None, clean: set[str | None]) -> bool:
     """Take another machine's purge out of a version. True if it held any of it."""
-    packed = pack(writer.folder, writer.index, label, ())
+    packed = pack(writer.folder, writer.index, label, writer.index.versions)
     ours, fetch = VersionContent.of(packed.savepoint, packed.bundle), functools.partial(_fetch_own, packed)
-    cleaned = without_purged(writer, ours, fetch, marks, [label])
+    cleaned = without_purged(writer, ours, fetch, marks, [label], clean)
     if cleaned == ours:
         return False
     if aside:
@@ -51,7 +51,7 @@ def erase(writer: Writer, label: str, marks: Marks, aside: Aside | None) -> bool
 
 def take_revision(writer: Writer, label: str, record: Record, fetch: Fetch, marks: Marks, aside: Aside) -> bool:
     """Combine the mirror's revision with the local one, losing neither's files. True if that changed it."""
-    packed = pack(writer.folder, writer.index, label, ())
+    packed = pack(writer.folder, writer.index, label, writer.index.versions)
     ours = VersionContent.of(packed.savepoint, packed.bundle)
     original, written = open_bundle(record.bundle, fetch, writer.context.settings)
     theirs = without_purged(writer, VersionContent.of(original, record.bundle), fetch, marks, [label])
@@ -150,7 +150,7 @@ def _lay_over(
     with Staging(writer.folder) as staging:
         stage(writer, staging, changed, fetch, writer.index.versions[label].parent_versions)
         writer.replace_files(staging, label, written, removals)
-    writer.reindex()
+    writer.update_row(new.savepoint)
 
 
 def _paths(lock_folder: VersionContent) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Which versions the mirror has, lacks or refused, as their meta.json records it."""
 
 import contextlib
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -43,7 +42,7 @@ def set_status(folder: ProjectFolder, label: str, status: str, reason: str | Non
         # Written beside the versions, so that a crash leaves no stray file inside one.
         staged = f"{folder.path}/{TEMPORARY_PREFIX}{random_suffix()}"
         folder.disk.create(staged, [new], durable=True)
-        folder.disk.retrying(os.replace, staged, path)
+        folder.disk.swap_in(staged, path)
 
 
 def status(context: Context, folders: Iterable[ProjectFolder]) -> MirrorStatus:

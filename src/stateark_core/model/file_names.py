@@ -33,6 +33,11 @@ def plain_name(name: str) -> str:
     return "/" + parts if name.startswith("/") else parts
 
 
+def with_plain_spaces(name: str) -> str:
+    """macOS names a screenshot with a narrow no-break space, which a model or a person retypes as a plain one."""
+    return re.sub(r"\s", " ", normalized("NFC", name))
+
+
 def safe_name(name: str) -> str:
     """The nearest name that every system can hold."""
     path = re.sub(r"^[A-Za-z]:/", "", plain_name(name))
@@ -125,6 +130,7 @@ class FileFinder:
     def __init__(self, files: Mapping[str, FileEntry]) -> None:
         self._files = files
         self._aliases: dict[str, FileEntry] | None = None
+        self._by_spacing: dict[str, list[FileEntry]] | None = None
 
     def exact(self, name: str) -> FileEntry | None:
         if name in self._files:
@@ -135,7 +141,20 @@ class FileFinder:
             self._aliases |= {plain_name(entry.name): entry for entry in entries}
         return self._aliases.get(plain_name(name))
 
+    def find(self, name: str) -> FileEntry | None:
+        """Like `exact`, or else the one file whose name differs only in its kind of spaces."""
+        if (entry := self.exact(name)) or not any(map(str.isspace, name)):
+            return entry
+        if self._by_spacing is None:
+            self._by_spacing = {}
+            for entry in self._files.values():
+                self._by_spacing.setdefault(with_plain_spaces(entry.name), []).append(entry)
+        fitting = self._by_spacing.get(with_plain_spaces(plain_name(name)), [])
+        return fitting[0] if len(fitting) == 1 else None
+
     def similar(self, name: str) -> list[FileEntry]:
         """Files that differ from `name` only by case, or that end in it."""
-        wanted = _twin_key("/" + plain_name(name))
-        return [entry for entry in self._files.values() if _twin_key("/" + entry.name).endswith(wanted)]
+        wanted = _twin_key("/" + with_plain_spaces(plain_name(name)))
+        return [
+            entry for entry in self._files.values() if _twin_key("/" + with_plain_spaces(entry.name)).endswith(wanted)
+        ]

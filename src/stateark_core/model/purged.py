@@ -1,6 +1,7 @@
 """Recognising purged content again without keeping it."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,12 +10,14 @@ from blake3 import blake3
 
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.limits import MAX_SUMMARY_CHARS
-from stateark_core.model.text import as_text
+from stateark_core.model.text import as_text, scrub
 
 PLACEHOLDER = "[purged]"
 _ANCHOR_BYTES = 2
 # A warning may quote only the start of a text. This much of it is still worth erasing.
 _SHORTEST_QUOTE = 6
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp932")
+_JSON_ESCAPES = r'(?:\\u[0-9a-fA-F]{4}|\\["\\bfnrt])++'
 
 
 @frozen
@@ -51,6 +54,11 @@ class Purged:
         return self._digest(f"{name}\n{sha256}".encode()) in self.files
 
     def texts_in(self, data: bytes) -> Iterator[str]:
+        """The purged texts that `data` holds, in any spelling that `Eraser` replaces."""
+        for reading in _as_utf8(data) if self.texts else ():
+            yield from self.texts_in_utf8(reading)
+
+    def texts_in_utf8(self, data: bytes) -> Iterator[str]:
         for mark in self.texts:
             anchor = bytes.fromhex(mark.anchor)
             start = data.find(anchor)
@@ -62,6 +70,26 @@ class Purged:
 
     def _digest(self, data: bytes) -> str:
         return blake3(self.salt.encode() + data).hexdigest(16)
+
+
+def _spellings(text: str) -> Iterator[tuple[bytes, str]]:
+    """The bytes under which a file may hold a text, each with its encoding."""
+    escaped = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True))
+    for spelling in dict.fromkeys([text, text.replace("\n", "\r\n"), *escaped]):
+        for encoding in _ENCODINGS:
+            if (encoded := spelling.encode(encoding, "ignore")).decode(encoding) == spelling:
+                yield encoded, encoding
+
+
+def _as_utf8(data: bytes) -> Iterator[bytes]:
+    """The reverse of `_spellings`. A mark knows its text only as UTF-8, so `data` is read in each encoding."""
+    yield data
+    for encoding in _ENCODINGS:
+        for start in (0, 1) if encoding.startswith("utf-16") else (0,):
+            text = data[start:].decode(encoding, "replace")
+            unescaped = re.sub(_JSON_ESCAPES, lambda run: scrub(json.loads(f'"{run[0]}"')), text)
+            readings = (each.encode() for each in {text, text.replace("\r\n", "\n"), unescaped})
+            yield from (reading for reading in readings if reading != data)
 
 
 class Eraser:
@@ -78,16 +106,13 @@ class Eraser:
     def in_bytes(self, data: bytes) -> bytes:
         self._texts.update(self._purged.texts_in(data))
         for text in sorted(self._texts):
-            escaped = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True))
-            for spelling in dict.fromkeys([text, text.replace("\n", "\r\n"), *escaped]):
-                data = data.replace(spelling.encode(), PLACEHOLDER.encode())
-            for encoding in ("utf-16-le", "cp932"):
-                if (encoded := text.encode(encoding, "ignore")).decode(encoding) == text:
-                    data = data.replace(encoded, PLACEHOLDER.encode(encoding))
+            for spelling, encoding in _spellings(text):
+                data = data.replace(spelling, PLACEHOLDER.encode(encoding))
         return data
 
     def in_text(self, value: str) -> str:
-        self._texts.update(self._purged.texts_in(value.encode()))
+        self._texts.update(self._purged.texts_in_utf8(value.replace("\r\n", "\n").encode()))
+        self._texts.update(self._purged.texts_in_utf8(value.encode()))
         for text in sorted(self._texts):
             value = value.replace(text, PLACEHOLDER).replace(text.replace("\n", "\r\n"), PLACEHOLDER)
         return value

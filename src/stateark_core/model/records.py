@@ -26,7 +26,8 @@ KEPT = "kept"
 UNUSED_INPUT = f"{KEPT}/input.json"
 
 _OWN_FILES = ("state", "files", "journal", "path")
-_DERIVED_KEYS = ("major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")
+_PAGE_CHECK = "page_check"
+_DERIVED_KEYS = (_PAGE_CHECK, "major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")
 _ABSENT_WHEN_NULL = (
     "project_description",
     "revised_at",
@@ -128,7 +129,7 @@ def _legacy_id(created_at: str, version: str) -> str:
     return blake3(f"{created_at}\n{version}".encode()).hexdigest(16)
 
 
-def encode_meta(savepoint: Savepoint) -> bytes:
+def encode_meta(savepoint: Savepoint, page: bytes | None = None) -> bytes:
     meta = {
         key: value
         for key, value in codec.as_row(attrs.evolve(savepoint, unknown_keys={})).items()
@@ -146,7 +147,29 @@ def encode_meta(savepoint: Savepoint) -> bytes:
         "integrity_warnings": [_finding_object(finding) for finding in savepoint.warnings],
         "journal_entries_consumed": len(savepoint.journal),
     }
+    if page is not None:
+        meta[_PAGE_CHECK] = _page_check(meta, page)
     return codec.encode(meta | {key: value for key, value in savepoint.unknown_keys.items() if key not in meta})
+
+
+def _page_check(meta: Mapping[str, Any], page: bytes) -> str:
+    """Two hashes: of the revision that state.md was written for, and of state.md whatever its line endings.
+
+    A release that knows no such key keeps it when it rewrites the page. The first hash then tells that it is stale.
+    """
+    revision = repr([meta.get(key) for key in ("version", "branch", "revised_at", "fingerprint")])
+    text = decode_document(page, errors="replace").replace("\r\n", "\n").strip()
+    return f"{blake3(revision.encode()).hexdigest(4)}-{blake3(text.encode()).hexdigest(8)}"
+
+
+def page_was_edited(meta_data: bytes, page: bytes) -> bool | None:
+    """None when meta.json does not record it."""
+    try:
+        meta = codec.parse(meta_data)
+        recorded, now = meta[_PAGE_CHECK].split("-"), _page_check(meta, page).split("-")
+    except (MalformedError, KeyError, TypeError, AttributeError):
+        return None
+    return recorded != now if recorded[0] == now[0] else None
 
 
 def _finding_object(finding: Finding) -> JsonObject:
@@ -157,13 +180,14 @@ def _without_nulls(row: Mapping[str, Any]) -> JsonObject:
     return {key: value for key, value in row.items() if value is not None}
 
 
-def encode_records(savepoint: Savepoint) -> dict[str, bytes]:
-    """Every JSON file of the version, by name."""
+def encode_records(savepoint: Savepoint, page: bytes | None = None) -> dict[str, bytes]:
+    """Every JSON file of the version, and its state.md if `page` gives that, by name."""
     records = {
         STATE: codec.encode(state_object(savepoint.state)),
         MANIFEST: encode_manifest(savepoint.files),
-        META: encode_meta(savepoint),
+        META: encode_meta(savepoint, page),
     }
+    records |= {} if page is None else {STATE_PAGE: page}
     return records | {JOURNAL: encode_journal(savepoint.journal)} if savepoint.journal else records
 
 

@@ -87,6 +87,7 @@ class NoteResult:
 class Resume:
     """One page of a version, ready to continue from. `whole_bytes` is its size before folding."""
 
+    project: str = ""
     savepoint: Savepoint
     warnings: tuple[Finding, ...]
     journal: tuple[JournalEntry, ...]
@@ -186,6 +187,8 @@ class Verification:
     versions: int
     files: int
     problems: tuple[Problem, ...]
+    # What a repair saved by sharing identical files between versions again.
+    freed_bytes: int = 0
 
     @property
     def ok(self) -> bool:

@@ -12,12 +12,12 @@ from stateark_core.disk.journal import Journal
 from stateark_core.disk.strays import is_conflict_copy, is_litter
 from stateark_core.disk.versions import Reading
 from stateark_core.model.artifacts import ARTIFACTS, FileEntry, artifact_path, guess_kind, with_content
-from stateark_core.model.file_names import safe_name
+from stateark_core.model.file_names import FileFinder, safe_name
 from stateark_core.model.journal import as_unconfirmed
-from stateark_core.model.records import MANIFEST, STATE
+from stateark_core.model.records import MANIFEST, STATE, STATE_PAGE
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import TEXT_FIELDS, Item, State, Unconfirmed, all_items, item_key, text_key
-from stateark_core.model.text import count, listing, scrub
+from stateark_core.model.text import count, listing, normalized, scrub
 from stateark_core.model.versions import MAIN, numbers
 
 _REPAIR = "`stateark verify --repair` can mend it."
@@ -30,6 +30,8 @@ class Head:
     savepoint: Savepoint
     notices: tuple[Finding, ...] = ()
     recovered_from: tuple[str, ...] = ()
+    # An earlier version from which only some files were recovered.
+    files_from: tuple[str, ...] = ()
 
     @property
     def snapshot(self) -> Snapshot:
@@ -38,12 +40,16 @@ class Head:
     @property
     def look_in(self) -> list[str]:
         """The versions whose folders should hold its files."""
+        return [*self.stands_for, *self.files_from]
+
+    @property
+    def stands_for(self) -> list[str]:
         return [self.savepoint.version, *self.recovered_from]
 
 
 def branch_head(folder: ProjectFolder, index: VersionIndex, branch: str = MAIN) -> Head:
     label = index.heads.get(branch) or index.latest
-    head = version_head(folder, index, label)
+    head = _with_what_typescript_dropped(folder, index, version_head(folder, index, label))
     if gone := [missing for missing in index.missing if numbers(missing) > numbers(label)]:
         message = f"The folder of {listing(gone)} is gone, so this continues from {head.savepoint.version}."
         return evolve(head, notices=(_damage(message), *head.notices))
@@ -76,7 +82,39 @@ def version_head(folder: ProjectFolder, index: VersionIndex, label: str) -> Head
     return Head(savepoint, tuple(notices), tuple(damaged.savepoint.version for damaged in unreadable))
 
 
-def project_notices(folder: ProjectFolder, index: VersionIndex) -> Iterator[Finding]:
+def _with_what_typescript_dropped(folder: ProjectFolder, index: VersionIndex, head: Head) -> Head:
+    """The TypeScript StateArk, whose versions have no fingerprint, carries no file that lies in a folder."""
+    last: Savepoint | None = head.savepoint
+    while last and not last.fingerprint:
+        last = next(map(folder.meta, index.versions[last.version].parent_versions), None)
+    if last is None or last is head.savepoint:
+        return head
+    finder = FileFinder(head.snapshot.files)
+    dropped = [
+        each for each in folder.read(last.version).savepoint.files if "/" in each.name and not finder.exact(each.name)
+    ]
+    if not dropped:
+        return head
+    message = (
+        f"The TypeScript StateArk's {head.savepoint.version} dropped {listing(each.name for each in dropped)}. "
+        f"They come back from {last.version}; delete any that you no longer want."
+    )
+    savepoint, notices = _with(head.savepoint, dropped, ()), (*head.notices, _damage(message))
+    return evolve(head, savepoint=savepoint, notices=notices, files_from=(last.version,))
+
+
+def edited_page_notices(folder: ProjectFolder, label: str) -> Iterator[Finding]:
+    if folder.page_was_edited(label):
+        yield _damage(
+            f"{label}/{STATE_PAGE} was edited by hand, but it is only a copy of the state. The edit stays in that "
+            "file; ask the user what it says, and save that."
+        )
+
+
+def project_notices(folder: ProjectFolder, index: VersionIndex, label: str) -> Iterator[Finding]:
+    yield from edited_page_notices(folder, label)
+    if any(map(is_conflict_copy, folder.disk.names_in(folder.version_path(label)))):
+        yield _damage(f"A cloud drive left conflict copies in {label}, which may be another machine's save. {_REPAIR}")
     if copies := list(filter(is_conflict_copy, index.other_names)):
         yield _damage(f"A cloud drive left conflict copies: {listing(copies, 5)}. Their notes are included. {_REPAIR}")
     if fragments := Journal(folder).fragments():
@@ -87,8 +125,8 @@ def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry
     """Manifest rows for the files that lie in a version's folder, with details from `known`."""
     details = {entry.name: entry for entry in known}
     version_path = folder.version_path(label)
-    for name in walk_files(f"{version_path}/{ARTIFACTS}"):
-        path = f"{version_path}/{artifact_path(name)}"
+    for spelled in walk_files(f"{version_path}/{ARTIFACTS}"):
+        path, name = f"{version_path}/{artifact_path(spelled)}", normalized("NFC", spelled)
         if is_litter(name.rpartition("/")[2]) or safe_name(scrub(name)) != name or os.path.islink(path):
             continue
         if measured := folder.disk.measure(path):

@@ -75,7 +75,7 @@ def _holder_hint(folder: ProjectFolder, name: str) -> str:
 def find_file(savepoint: Savepoint, name: str) -> tuple[FileEntry, list[str]]:
     """The one file that can be meant, and a notice if its name is not the one given."""
     finder = FileFinder(Snapshot.of(savepoint).files)
-    if entry := finder.exact(name):
+    if entry := finder.find(name):
         return entry, []
     similar = finder.similar(name)
     if len(similar) == 1:

@@ -8,7 +8,7 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.model.journal import JournalEntry, as_unconfirmed
 from stateark_core.model.limits import MIN_REPLY_BYTES
 from stateark_core.model.results import Resume
-from stateark_core.model.savepoint import Savepoint
+from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import item_key
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, numbers
@@ -28,6 +28,7 @@ def resume(
     max_bytes: int,
     page: int = 1,
     asked_as: str | None = None,
+    why_behind: str | None = None,
 ) -> Resume:
     if max_bytes < MIN_REPLY_BYTES:
         raise InvalidInputError(f"max_bytes must be {MIN_REPLY_BYTES} or more.")
@@ -35,16 +36,19 @@ def resume(
     context.heal_index(folder, index)
     head = branch_head(folder, index, index.require_branch(branch)) if branch else open_version(folder, index, version)
     savepoint = head.savepoint
-    is_head = not set(index.heads.values()).isdisjoint(head.look_in)
+    is_head = not set(index.heads.values()).isdisjoint(head.stands_for)
     notes = [*_notes_that_went_to_main(folder, index, savepoint), *notes] if is_head else []
-    warnings = (*head.notices, *project_notices(folder, index), *savepoint.open_warnings)
+    warnings = (*head.notices, *project_notices(folder, index, savepoint.version), *savepoint.open_warnings)
     header = heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)
+    if why_behind:
+        warnings = (Finding("mirror_behind", f"Another machine may have saved since: {why_behind}"), *warnings)
     sections = resume_sections(savepoint, warnings, notes, waiting_in_inbox(context, savepoint), taken_in=not is_head)
     # Other arguments would cut other pages.
     same_again = "" if max_bytes == context.settings.reply_max_bytes else f", max_bytes={max_bytes}"
     same_again += " of the same branch" if branch else "" if version == LATEST else " of the same version"
     pages, whole_bytes = resume_pages(header, sections, max_bytes, same_again)
     return Resume(
+        project=index.name,
         savepoint=savepoint,
         warnings=warnings,
         journal=tuple(notes),

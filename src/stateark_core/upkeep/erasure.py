@@ -14,12 +14,19 @@ from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, AnyItem, Retired
 
 
 class Erasure:
-    def __init__(self, eraser: Eraser, drops: Callable[[FileEntry], bool], keep: Callable[[bytes], Blob]) -> None:
+    def __init__(
+        self,
+        eraser: Eraser,
+        drops: Callable[[FileEntry], bool],
+        keep: Callable[[bytes], Blob],
+        clean: set[str | None] | None = None,
+    ) -> None:
         self.eraser = eraser
         self._drops = drops
         self._keep = keep
-        # For each content seen, what it became, or None when it is clean.
-        self._erased: dict[str | None, Blob | None] = {}
+        # By hash: the contents that hold nothing to erase, and what the others became.
+        self._clean = set() if clean is None else clean
+        self._erased: dict[str | None, Blob] = {}
 
     def of(self, savepoint: Savepoint, read: Callable[[FileEntry], bytes]) -> Savepoint:
         """An equal savepoint when there is nothing to take out."""
@@ -74,13 +81,15 @@ class Erasure:
         return evolve(item, text=text, reason=reason)
 
     def _file(self, entry: FileEntry, names: NameSpace, read: Callable[[FileEntry], bytes]) -> FileEntry:
-        if not entry.pending and entry.sha256 not in self._erased:
+        if not (entry.pending or entry.sha256 in self._clean or entry.sha256 in self._erased):
             try:
                 data = read(entry)
             except DamagedError:
                 data = b""
-            erased = self.eraser.in_bytes(data)
-            self._erased[entry.sha256] = None if erased == data else self._keep(erased)
+            if (erased := self.eraser.in_bytes(data)) == data:
+                self._clean.add(entry.sha256)
+            else:
+                self._erased[entry.sha256] = self._keep(erased)
         if blob := self._erased.get(entry.sha256):
             entry = with_content(entry, blob.sha256, blob.size)
         if (name := self.eraser.in_text(entry.name)) != entry.name:

@@ -1,25 +1,30 @@
 """Erasing a file or a text from a project's whole history. Every step can be run again."""
 
+import contextlib
 import functools
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from attrs import evolve
+from blake3 import blake3
 
 from stateark_core.context import Context
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
-from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, SET_ASIDE, Names
+from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, PURGING_PREFIX, SET_ASIDE, Names
 from stateark_core.disk.index import INDEX_FILE
+from stateark_core.disk.revision import finish_revision, unfinished_revisions
 from stateark_core.disk.staging import Staging
-from stateark_core.errors import InvalidInputError
+from stateark_core.errors import InvalidInputError, StorageError
 from stateark_core.model import codec, records
 from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry
 from stateark_core.model.file_names import plain_name
 from stateark_core.model.purged import PLACEHOLDER, Eraser
 from stateark_core.model.records import JOURNAL, KEPT, MANIFEST, META, STATE, STATE_PAGE, UNUSED_INPUT
 from stateark_core.model.savepoint import Savepoint, Snapshot
+from stateark_core.model.text import listing
 from stateark_core.search.cache import SEARCH_CACHE
 from stateark_core.upkeep.erasure import Erasure
 from stateark_core.write.locking import lock_project
@@ -42,11 +47,17 @@ def purge(context: Context, name: str, *, file: str | None, text: str | None, dr
             raise InvalidInputError("The project's name holds that text. Rename the project first.")
         # Looking comes first, so that a purge which finds nothing leaves no mark.
         places = _Purge(writer, file, text, dry_run=True).run()
-        if dry_run or not places:
+        purge = _Purge(writer, file, text, dry_run=False) if not dry_run else None
+        if not (purge and (places or purge.was_interrupted)):
             return places
-        _Purge(writer, file, text, dry_run=False).run()
+        purge.run()
         change = writer.change("purge")
     context.announce(change)
+    if purge.stuck:
+        raise StorageError(
+            f"The purge is not finished: {listing(purge.stuck, 5)} in {change.path} could not be changed. "
+            "Close any program that has it open, then purge again."
+        )
     return places
 
 
@@ -60,28 +71,63 @@ class _Purge:
         self._wanted = plain_name(file or "")
         self._eraser = Eraser([text] if text else [])
         self._places: list[str] = []
+        # The places that the filesystem would not let go of.
+        self.stuck: list[str] = []
         entries = (
             [e for label in writer.index.versions for e in self._folder.read(label).savepoint.files] if file else []
         )
         self._dropped = {(entry.name, entry.sha256 or "") for entry in entries if self._is_wanted(entry)}
         self._names = {name for name, _ in self._dropped} | {self._wanted} - {""}
 
+    @property
+    def _marker(self) -> str:
+        target = f"{self._folder.purged().salt} {self._text or self._wanted}"
+        return f"{self._folder.path}/{PURGING_PREFIX}{blake3(target.encode()).hexdigest(8)}"
+
+    @property
+    def was_interrupted(self) -> bool:
+        return any(name.startswith(PURGING_PREFIX) for name in self._writer.index.other_names) and os.path.exists(
+            self._marker
+        )
+
+    @contextlib.contextmanager
+    def _going_on_if_stuck(self, place: str) -> Iterator[None]:
+        """One file that another program holds must not keep all the others from being purged."""
+        try:
+            yield
+        except PermissionError as error:
+            held = os.path.relpath(error.filename, self._folder.path).replace(os.sep, "/") if error.filename else place
+            self.stuck = list(dict.fromkeys([*self.stuck, self._eraser.in_text(held)]))
+
     def run(self) -> list[str]:
         if not self._dry_run:
             self._remember()
+            self._disk.replace(self._marker, [])
             for name in self._disk.names_in(self._folder.path):
                 if name.startswith(_DISPOSABLE):
-                    self._disk.remove(f"{self._folder.path}/{name}")
+                    with self._going_on_if_stuck(name):
+                        self._disk.remove(f"{self._folder.path}/{name}")
         keep = (lambda data: Blob("", len(data))) if self._dry_run else self._writer.incoming.add
         erasure = Erasure(self._eraser, self._is_wanted, keep)
         handled = {INDEX_FILE, NAMES_FILE, PURGED_FILE, JOURNAL}
         for label in self._writer.index.versions:
             if not (reading := self._folder.read(label)).faults:
-                self._version(reading.savepoint, erasure)
-                handled |= {f"{label}/{name}" for name in (STATE, META, MANIFEST, JOURNAL, STATE_PAGE)}
+                with self._going_on_if_stuck(label):
+                    self._version(reading.savepoint, erasure)
+                handled |= {f"{label}/{name}" for name in (STATE, META, MANIFEST, JOURNAL)}
+                if self._folder.page_was_edited(label) is False:
+                    handled.add(f"{label}/{STATE_PAGE}")
+        for label in () if self._dry_run else unfinished_revisions(self._disk.names_in(self._folder.path)):
+            with self._going_on_if_stuck(label):
+                finish_revision(self._folder, label)
         self._journal()
         self._sweep(handled)
         self._names_and_index()
+        if self.stuck:
+            self._disk.replace(self._marker, ["\n".join(self.stuck).encode()])
+        elif not self._dry_run:
+            self._disk.remove(self._marker)
+            self._disk.sync_folder(self._folder.path)
         return list(dict.fromkeys(self._places))
 
     def _is_wanted(self, entry: FileEntry) -> bool:
@@ -131,18 +177,19 @@ class _Purge:
         clean: set[tuple[int, int]] = set()
         for place in list(walk_files(self._folder.path)):
             path = f"{self._folder.path}/{place}"
-            if place in handled or place.startswith(_DISPOSABLE[-1]) or os.path.islink(path):
+            if place in handled or place.startswith((_DISPOSABLE[-1], PURGING_PREFIX)) or os.path.islink(path):
                 continue
             if self._copy_of(place):
                 self._rewrite(place, None)
                 continue
             status = os.lstat(path)
             if (self._text or _quotes_files(place)) and (status.st_dev, status.st_ino) not in clean:
-                data = self._disk.read(path) or b""
-                if (erased := self._erased(data)) != data:
-                    self._rewrite(place, erased)
-                elif status.st_ino:
-                    clean.add((status.st_dev, status.st_ino))
+                with self._going_on_if_stuck(place):
+                    data = self._disk.read(path) or b""
+                    if (erased := self._erased(data)) != data:
+                        self._rewrite(place, erased)
+                    elif status.st_ino:
+                        clean.add((status.st_dev, status.st_ino))
             self._rename_if_named_so(place)
 
     def _copy_of(self, place: str) -> str | None:
@@ -186,11 +233,12 @@ class _Purge:
         self._places.append(place)
         if self._dry_run:
             return
-        if data is None:
-            self._disk.remove(f"{self._folder.path}/{place}")
-            self._remove_empty_folders(place)
-        else:
-            self._disk.replace(f"{self._folder.path}/{place}", [data])
+        with self._going_on_if_stuck(place):
+            if data is None:
+                self._disk.remove(f"{self._folder.path}/{place}")
+                self._remove_empty_folders(place)
+            else:
+                self._disk.replace(f"{self._folder.path}/{place}", [data])
 
     def _remove_empty_folders(self, place: str) -> None:
         self._disk.remove_empty_folders(self._folder.path, place.rpartition("/")[0])

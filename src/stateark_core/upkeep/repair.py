@@ -9,18 +9,19 @@ from collections.abc import Callable, Iterator, Sequence
 from attrs import evolve, frozen
 
 from stateark_core.disk.carry import Placed
-from stateark_core.disk.files import chunks
+from stateark_core.disk.files import stored_path
 from stateark_core.disk.folder import SET_ASIDE
 from stateark_core.disk.staging import Staging
 from stateark_core.disk.strays import is_copied_version
 from stateark_core.disk.versions import Reading
 from stateark_core.errors import DamagedError
 from stateark_core.model import records
-from stateark_core.model.artifacts import FileEntry, artifact_path
+from stateark_core.model.artifacts import Blob, FileEntry, artifact_path
 from stateark_core.model.records import MANIFEST, META, RECORDS, STATE
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.text import time_for_a_name
 from stateark_core.read.head import files_in_folder, version_head
+from stateark_core.upkeep.untangle import untangle
 from stateark_core.write.writer import Writer
 
 # Takes in another machine's version from a folder. `Store` supplies it, because exchange lies above upkeep.
@@ -51,7 +52,9 @@ class Repair:
         """Each fault, with what was done about it."""
         writer = self._writer
         writer.index = self._folder.true_index()
-        for fault in faults:
+        # Later versions show which of an earlier folder's savepoints must stay in it.
+        tangled = [fault for fault in faults if fault.code == "conflict_copy" and fault.version]
+        for fault in tangled[::-1] or faults:
             yield fault, self._mend(fault)
         self._folder.write_index(
             evolve(index := self._folder.true_index(), missing=(), highest_remembered=index.highest)
@@ -63,6 +66,12 @@ class Repair:
         match fault.code:
             case "unreadable_record" | "fingerprint_mismatch":
                 return self._rebuild_records(self._folder.read(fault.version))
+            case "conflict_copy" if fault.version:
+                return self._untangle(fault.version)
+            case "edited_page":
+                return self._rewrite_page(fault.version)
+            case "ignored_by_git" | "unfinished_purge" | "unfinished_revision":
+                return ""
             case "conflict_copy":
                 return self._take_in_copy(fault.place)
             case "stray_file" | "unreadable_file":
@@ -77,8 +86,32 @@ class Repair:
                 return "Its number will not be used again."
         return "It was rebuilt."
 
+    def _untangle(self, label: str) -> str:
+        try:
+            untangle(self._writer, label, self._occasion)
+        except DamagedError as error:
+            return f"{error} Let the drive finish syncing, then repair again."
+        self._writer.reindex()
+        return "They were parted."
+
+    def _rewrite_page(self, label: str) -> str:
+        with Staging(self._folder) as staging:
+            self._writer.replace_files(staging, label, self._writer.records_of(self._folder.load(label)), ())
+        return f"It was written anew. The edited one is in {SET_ASIDE}/."
+
+    def _offer_other_line_endings(self, place: str, entry: FileEntry) -> None:
+        """git may have converted them. The hash tells whether converting them back gives the saved bytes."""
+        path = stored_path(self._folder.path, place)
+        if os.path.isfile(path) and os.path.getsize(path) <= 2 * (entry.size_bytes or 0):
+            unix = (self._disk.read(path) or b"").replace(b"\r\n", b"\n")
+            for data in (unix, unix.replace(b"\n", b"\r\n")):
+                if Blob.of(data).sha256 == entry.sha256:
+                    self._writer.incoming.add(data)
+
     def _restore_file(self, label: str, entry: FileEntry) -> str:
         place = f"{label}/{artifact_path(entry.name)}"
+        self._writer.incoming.in_memory.clear()
+        self._offer_other_line_endings(place, entry)
         with Staging(self._folder) as staging:
             carrier = self._writer.carrier(staging, self._writer.index.versions[label].parent_versions)
             if carrier.place(entry) is Placed.NOWHERE:
@@ -90,12 +123,9 @@ class Repair:
         return "It was restored from a good copy." + (f" The changed bytes are in {kept}." if kept else "")
 
     def _keep_a_copy(self, place: str) -> str | None:
-        measured = self._disk.measure(f"{self._folder.path}/{place}")
+        measured = self._disk.measure(stored_path(self._folder.path, place))
         if measured and measured[0] not in self._kept_contents:
-            kept = self._kept_contents[measured[0]] = f"{SET_ASIDE}/{self._occasion}/{place}"
-            self._disk.make_folders(os.path.dirname(f"{self._folder.path}/{kept}"))
-            with self._disk.open(f"{self._folder.path}/{place}") as stream:
-                self._disk.replace(f"{self._folder.path}/{kept}", chunks(stream))
+            self._kept_contents[measured[0]] = self._folder.copy_aside(place, self._occasion)
         return self._kept_contents[measured[0]] if measured else None
 
     def _rebuild_records(self, reading: Reading) -> str:
@@ -116,9 +146,7 @@ class Repair:
     def _relatives(self, label: str) -> tuple[Savepoint | None, list[Savepoint]]:
         versions = self._writer.index.versions
         parents = [self._folder.read(parent).savepoint for parent in versions[label].parent_versions[:1]]
-        children = [
-            self._folder.read(child).savepoint for child, info in versions.items() if label in info.parent_versions
-        ]
+        children = [self._folder.read(child).savepoint for child in self._writer.index.children(label)]
         return next(iter(parents), None), children
 
     def _guesses(self, reading: Reading) -> Iterator[Savepoint]:

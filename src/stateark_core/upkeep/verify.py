@@ -6,22 +6,27 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from stateark_core.context import Context
-from stateark_core.disk.files import walk_files
-from stateark_core.disk.folder import PURGED_FILE, ProjectFolder
+from stateark_core.disk.files import stored_path, walk_files
+from stateark_core.disk.folder import PURGED_FILE, PURGING_PREFIX, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE, StoredIndex, VersionIndex
 from stateark_core.disk.journal import Journal
-from stateark_core.disk.revision import unfinished_revisions
+from stateark_core.disk.revision import finish_revisions, unfinished_revisions
 from stateark_core.disk.staging import leftovers
-from stateark_core.disk.strays import is_conflict_copy, is_litter
+from stateark_core.disk.strays import copied_label, is_conflict_copy, is_copied_version, is_litter
 from stateark_core.errors import DamagedError, StateArkError
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import ARTIFACTS, FileEntry, artifact_path
 from stateark_core.model.file_names import plain_name
 from stateark_core.model.project_names import name_key
-from stateark_core.model.records import JOURNAL
+from stateark_core.model.records import JOURNAL, STATE_PAGE
 from stateark_core.model.results import Problem, Progress, Verification
-from stateark_core.model.text import count, time_for_a_name
+from stateark_core.model.savepoint import Savepoint
+from stateark_core.model.text import count, listing, time_for_a_name
+from stateark_core.model.versions import numbers
+from stateark_core.upkeep.in_git import left_out_by_git, why_missing
 from stateark_core.upkeep.repair import AdoptCopy, Fault, Repair
+from stateark_core.upkeep.sharing import share_copies
+from stateark_core.upkeep.untangle import ids_in
 from stateark_core.write.locking import lock_folder
 
 _CONFLICT_COPY = "A cloud drive made this copy when two machines wrote at once."
@@ -35,12 +40,18 @@ def verify(
     total = sum(len(index.versions) for _, index in indexes)
     tally = _Tally(total, progress)
     problems = [*_links_problem(context, adopt_copy is not None), *_twin_projects([index for _, index in indexes])]
+    freed = 0
     for folder, _ in indexes:
         faults = list(_Inspection(context, folder, tally).faults())
         if faults:
             # A writer may have been at work. Under the lock, what is still wrong is really wrong.
-            problems += _look_again(context, folder, faults, adopt_copy)
-    return Verification(projects=len(indexes), versions=total, files=tally.files, problems=tuple(problems))
+            problems += (found := _look_again(context, folder, faults, adopt_copy))
+        if adopt_copy and context.settings.carry == "auto" and (not faults or all(each.repaired for each in found)):
+            with suppress_and_log(StateArkError, OSError), lock_folder(context, folder) as writer:
+                freed += share_copies(writer)
+    return Verification(
+        projects=len(indexes), versions=total, files=tally.files, problems=tuple(problems), freed_bytes=freed
+    )
 
 
 def _look_again(
@@ -51,6 +62,7 @@ def _look_again(
 
     if adopt_copy is None:
         with suppress_and_log(StateArkError, OSError), context.locks.hold(folder.slug):
+            finish_revisions(folder, folder.index().other_names)
             seen = inspect()
         return [_problem(folder, fault) for fault in seen]
     problems: dict[tuple[str, str], Problem] = {}
@@ -106,16 +118,27 @@ class _Inspection:
         path = folder.version_path(label)
         if not os.path.isdir(path):
             yield Fault("stray_file", label, "It has a version's name, but is not a folder.")
+        elif len(ids_in(folder, label)) > 1:
+            yield Fault(
+                "conflict_copy", label, "A cloud drive poured two machines' savepoints into this folder.", label
+            )
+            return
         elif reading.faults:
             yield Fault("unreadable_record", label, f"{reading.fault_text}.", label)
         elif reading.altered:
             yield Fault("fingerprint_mismatch", label, "Its records were edited after it was saved.", label)
         if reading.faults or reading.altered or label in unfinished_revisions(index.other_names):
             return
-        for entry in reading.savepoint.files:
-            if not entry.pending and (flaw := self._flaw(f"{path}/{entry.relative_path}", entry)):
+        if folder.page_was_edited(label):
+            yield Fault("edited_page", f"{label}/{STATE_PAGE}", "It was edited by hand, which changes no state.", label)
+        yield from self._file_faults(reading.savepoint)
+
+    def _file_faults(self, savepoint: Savepoint) -> Iterator[Fault]:
+        folder, label, path = self._folder, savepoint.version, self._folder.version_path(savepoint.version)
+        for entry in savepoint.files:
+            if not entry.pending and (flaw := self._flaw(stored_path(path, artifact_path(entry.name)), entry)):
                 yield Fault("damaged_file", f"{label}/{entry.relative_path}", flaw, label, entry)
-        listed = {plain_name(entry.name) for entry in reading.savepoint.files if not entry.pending}
+        listed = {plain_name(entry.name) for entry in savepoint.files if not entry.pending}
         for name in walk_files(f"{path}/{ARTIFACTS}"):
             if plain_name(name) not in listed and not is_litter(name.rpartition("/")[2]):
                 yield Fault(
@@ -131,7 +154,7 @@ class _Inspection:
         try:
             status = os.stat(path)
         except OSError:
-            return "It is missing."
+            return why_missing(self._folder, path)
         key = (status.st_dev, status.st_ino)
         if key not in self._measured or not status.st_ino:
             self._measured[key] = self._folder.disk.measure(path)
@@ -139,8 +162,13 @@ class _Inspection:
 
     def _project_faults(self, index: VersionIndex) -> Iterator[Fault]:
         folder = self._folder
-        for name in filter(is_conflict_copy, index.other_names):
+        # Parents first, for those that are versions to take in.
+        for name in sorted(filter(is_conflict_copy, index.other_names), key=_copied_number):
             yield Fault("conflict_copy", name, _CONFLICT_COPY)
+        yield from self._unfinished_work(index)
+        if ignored := left_out_by_git(folder):
+            message = f"git leaves out {listing(ignored)}, so a clone would lack them. Add them with `git add --force`."
+            yield Fault("ignored_by_git", ignored[0], message)
         for name in leftovers(folder, index.other_names, self._context.settings.lock_stale_ms):
             yield Fault("abandoned_staging", name, "An interrupted save left it behind.")
         if os.path.isdir(f"{folder.path}/{JOURNAL}"):
@@ -155,6 +183,21 @@ class _Inspection:
             yield Fault("missing_version", label, "Its folder is gone.")
         if not _agrees(StoredIndex.decode(folder.disk.read(f"{folder.path}/{INDEX_FILE}")), index):
             yield Fault("stale_index", INDEX_FILE, "It does not agree with the version folders.")
+
+    def _unfinished_work(self, index: VersionIndex) -> Iterator[Fault]:
+        for label in unfinished_revisions(index.other_names):
+            message = "A change to it cannot be finished. Close any program that has one of its files open."
+            yield Fault("unfinished_revision", label, message)
+        for name in (name for name in index.other_names if name.startswith(PURGING_PREFIX)):
+            places = (
+                (self._folder.disk.read(f"{self._folder.path}/{name}") or b"").decode(errors="replace").splitlines()
+            )
+            where = f"is still in {listing(places, 5)}" if places else "may still be there"
+            yield Fault("unfinished_purge", name, f"A purge did not finish, and its content {where}. Purge it again.")
+
+
+def _copied_number(name: str) -> tuple[int, int]:
+    return numbers(copied_label(name)) if is_copied_version(name) else (0, 0)
 
 
 def _agrees(stored: StoredIndex, index: VersionIndex) -> bool:

@@ -9,16 +9,18 @@ from attrs import evolve
 from stateark_core.context import Context
 from stateark_core.disk.carry import Placed
 from stateark_core.disk.contents import find_verified
+from stateark_core.disk.files import stored_path
+from stateark_core.disk.folder import SET_ASIDE
 from stateark_core.disk.staging import Staging
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, FileEntry, artifact_path
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.file_names import FileFinder
 from stateark_core.model.lineage import Attachment, file_id
-from stateark_core.model.records import KEPT
+from stateark_core.model.records import KEPT, STATE_PAGE
 from stateark_core.model.results import AttachResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot, lineage_of
-from stateark_core.model.text import human_size, one_line
+from stateark_core.model.text import human_size, one_line, time_for_a_name
 from stateark_core.read.lookup import resolve_version
 from stateark_core.render.folding import Section, fit_to_budget
 from stateark_core.render.savepoint import warning_line
@@ -60,8 +62,9 @@ def attach(context: Context, name: str, artifact: Artifact, version: str, max_by
                 attached = Attachment(uuid.uuid4().hex[:16], file_id(entry.name), kept and kept.split("/")[1])
                 lineage = lineage_of(old)
                 new = evolve(new, lineage=evolve(lineage, attachments=(*lineage.attachments, attached)))
+            page = _page_notice(writer, old)
             savepoint = writer.revise(staging, new, moved)
-        text, change = _text(writer, savepoint, entry, kept), writer.change("attach")
+        text, change = _text(writer, savepoint, entry, kept) + page, writer.change("attach")
     context.announce(change)
     path = savepoint.path / entry.relative_path if entry.relative_path else None
     savepoint = context.catalog.folder(change.path.name).with_sync_status(savepoint)
@@ -84,7 +87,7 @@ def _plan(
         raise InvalidInputError(plan.misfits[0].warning.message)
     (name,) = plan.sent
     entry = evolve(plan.snapshot.files[name], carried_forward_from=None)
-    if entry.pending and (known := FileFinder(before).exact(sent_file.name)) and not known.pending:
+    if entry.pending and (known := FileFinder(before).find(sent_file.name)) and not known.pending:
         raise InvalidInputError(f"{known.name} is already stored in {old.version}. Attach content to replace it.")
     return {**plan.snapshot.files, name: entry}, entry, list(plan.warnings)
 
@@ -94,7 +97,7 @@ def _keep_replaced(
 ) -> str | None:
     """Keep whatever lies in the file's place, even if it is not what the manifest says."""
     disk = writer.folder.disk
-    source = f"{old.path}/{artifact_path((replaced or entry).name)}"
+    source = stored_path(str(old.path), artifact_path((replaced or entry).name))
     measured = disk.measure(source)
     if measured is None or measured[0] == entry.sha256:
         return None
@@ -103,6 +106,15 @@ def _keep_replaced(
         if not staging.copy(kept, stream, *measured):
             raise InvalidInputError(f"The stored {entry.name} changed while it was being kept. Try again.")
     return kept
+
+
+def _page_notice(writer: Writer, old: Savepoint) -> str:
+    """An attach writes state.md anew. `Writer` keeps an edited one; here, so is one that merely may be."""
+    folder = writer.folder
+    edited = folder.page_was_edited(old.version)
+    if edited is None and folder.disk.read(f"{old.path}/{STATE_PAGE}") != writer.records_of(old)[STATE_PAGE]:
+        folder.copy_aside(f"{old.version}/{STATE_PAGE}", time_for_a_name())
+    return f"Its {STATE_PAGE} had been edited by hand. That is kept in the project's {SET_ASIDE}/.\n" if edited else ""
 
 
 def _recheck(

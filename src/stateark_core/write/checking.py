@@ -36,10 +36,12 @@ def _purged_again(writer: Writer, candidate: Candidate) -> Iterable[Finding]:
     advice = "holds what the user purged. Leave it out, and tell them to run `stateark purge` again."
     for entry in candidate.changed_files:
         blocks = candidate.text_blocks(entry.name) if purged.texts else ()
-        if purged.has_file(entry.name, entry.sha256 or "") or any(any(purged.texts_in(b.encode())) for _, b in blocks):
+        if purged.has_file(entry.name, entry.sha256 or "") or any(
+            any(purged.texts_in_utf8(b.encode())) for _, b in blocks
+        ):
             yield Finding("secret_detected", f"{entry.name} {advice}", entry.name, lasting=True)
     texts = [*(getattr(candidate.state, name) for name in TEXT_FIELDS), *map(str, all_items(candidate.state))]
-    if any(purged.texts_in("\n".join(texts).encode())):
+    if any(purged.texts_in_utf8("\n".join(texts).encode())):
         yield Finding("secret_detected", f"The state {advice}")
 
 

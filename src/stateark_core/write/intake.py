@@ -13,13 +13,16 @@ from attrs import evolve
 from stateark_core.disk.contents import TooLargeError
 from stateark_core.errors import InvalidInputError
 from stateark_core.folders.source_tree import is_store_data, private_reason, walk_tree
+from stateark_core.logs import suppress_and_log
+from stateark_core.model import codec
 from stateark_core.model.artifacts import Artifact, Blob, FileEntry
-from stateark_core.model.file_names import plain_name
+from stateark_core.model.file_names import plain_name, with_plain_spaces
 from stateark_core.model.text import human_size, one_line, scrub
 from stateark_core.write.request import SentFile, require_file_count
 from stateark_core.write.writer import Writer
 
 _CONTENT_FIELDS = {"text": "text_content", "base64": "base64_content", "edit": "edits", "path": "path"}
+_LONGEST_LIKELY_LINE = 200
 
 
 class Intake:
@@ -37,7 +40,7 @@ class Intake:
             )
             source = artifact.source
             if isinstance(source, Path):
-                real = Path(os.path.realpath(source))
+                real = Path(os.path.realpath(_as_named_on_disk(source)))
                 self._take_path(
                     real, real, evolve(sent_file, name=sent_file.name or ("" if real.is_dir() else scrub(source.name)))
                 )
@@ -79,6 +82,9 @@ class Intake:
         if (clean := scrub(text)) != text:
             problem = "half of a surrogate pair cannot be stored, and became U+FFFD"
             sent_file = evolve(sent_file, problem=problem, unused={**(sent_file.unused or {}), "text_content": text})
+        elif _has_only_escaped_breaks(text):
+            problem = "it has no line break, but a literal \\n in their places. If it was escaped twice, send it again"
+            sent_file = evolve(sent_file, problem=problem)
         return self._with_bytes(sent_file, clean.encode())
 
     def _with_base64(self, sent_file: SentFile, text: str) -> SentFile:
@@ -161,6 +167,32 @@ class Intake:
             return self._with_stream(sent_file, stream)
 
 
+def _has_only_escaped_breaks(text: str) -> bool:
+    """JSON and minified code are one line with a few `\\n` in their strings, and are meant so."""
+    breaks = text.count("\\n")
+    if "\n" in text.rstrip() or breaks < 2 or len(text) > breaks * _LONGEST_LIKELY_LINE:
+        return False
+    try:
+        codec.parse(text.encode())
+    except codec.MalformedError:
+        return True
+    return False
+
+
+def _as_named_on_disk(path: Path) -> Path:
+    """The path itself, unless only one whose names differ in their kind of spaces exists."""
+    if os.path.lexists(path) or not any(map(str.isspace, str(path))):
+        return path
+    found = Path(path.anchor)
+    with suppress_and_log(OSError, ValueError):
+        for part in path.relative_to(found).parts:
+            names = [part] if os.path.lexists(found / part) else os.listdir(found)
+            (name,) = (name for name in names if with_plain_spaces(name) == with_plain_spaces(part))
+            found /= name
+        return found
+    return path
+
+
 def _locate(path: str, allowed: list[Path], store_root: Path) -> tuple[Path, Path] | None:
     """The real path and the allowed folder that it lies in. A relative path is tried in each."""
     spelled = os.path.expanduser(path.strip().replace("\\", "/")) if "\0" not in path else ""
@@ -169,7 +201,7 @@ def _locate(path: str, allowed: list[Path], store_root: Path) -> tuple[Path, Pat
     if not spelled or scrub(spelled) != spelled or (spelled.startswith("//") and not _below_any(spelled, allowed)):
         return None
     for start in [*boundaries, store_root]:
-        real = Path(os.path.realpath(start / spelled))
+        real = Path(os.path.realpath(_as_named_on_disk(start / spelled)))
         boundary = next((folder for folder in boundaries if real.is_relative_to(folder)), None)
         if boundary is None or not os.path.exists(real) or any(map(private_reason, real.relative_to(boundary).parts)):
             continue

@@ -36,6 +36,11 @@ class Meanwhile:
         return version_head(self._writer.folder, index, known[-1]) if known else self.base
 
     @property
+    def is_one_step(self) -> bool:
+        """Whether the head is all that the chat can have read beside its base."""
+        return len(self._others) == 1
+
+    @property
     def items(self) -> list[Item]:
         return [*all_items(self.head.savepoint.state), *self.head.savepoint.unconfirmed]
 

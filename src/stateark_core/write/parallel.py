@@ -57,8 +57,9 @@ def save_beside(
         return evolve(result_of(side), conflicts=conflicts), base.savepoint
     final = writer.plan(merged.snapshot, rest, look_in, keep_notes=branch != MAIN, notes=own.unreflected)
     unmatched = [misfit for misfit in own.misfits if misfit.retire]
-    if final.snapshot.same_content(own.snapshot) and merged.snapshot.unconfirmed == own.snapshot.unconfirmed:
-        # The other side brings nothing that the chat lacks, so one version will do.
+    is_same = final.snapshot.same_content(own.snapshot) and merged.snapshot.unconfirmed == own.snapshot.unconfirmed
+    if is_same and meanwhile.is_one_step:
+        # As when a host repeats a call: the other side brings nothing, so one version will do.
         plan = evolve(own, snapshot=final.snapshot, unreflected=final.unreflected, taken=[*own.taken, *final.taken])
         is_ancestor = base.savepoint.version in writer.index.ancestors(head.savepoint.version)
         parents = [head] if is_ancestor else [head, base]

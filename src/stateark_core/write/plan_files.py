@@ -1,6 +1,6 @@
 """The files of the next version: the parent's, less those deleted, plus those sent."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -31,7 +31,8 @@ class FilePlan:
         # The bytes that edits made, by hash.
         self.edited: dict[str | None, bytes] = {}
 
-    def apply(self, deletions: Iterable[str], sent_files: Iterable[SentFile]) -> None:
+    def apply(self, deletions: Iterable[str], sent_files: Sequence[SentFile]) -> None:
+        self._sent_names = {plain_name(each.name) for each in sent_files}
         self._delete(deletions)
         self._finder = FileFinder(dict(self.files))
         self._names: NameSpace | None = None
@@ -51,7 +52,7 @@ class FilePlan:
     def _delete(self, names: Iterable[str]) -> None:
         finder = FileFinder(self._parent)
         for name in names:
-            if entry := finder.exact(name):
+            if entry := finder.find(name):
                 self.files.pop(entry.name, None)
                 continue
             folder = plain_name(name) + "/"
@@ -88,6 +89,8 @@ class FilePlan:
 
     def _existing(self, name: str) -> FileEntry | None:
         entry, wanted = self._finder.exact(name), plain_name(name)
+        if entry is None and (near := self._finder.find(name)) and near.name not in self._sent_names:
+            return self.files.get(near.name)
         if entry is None or not wanted or entry.name not in self.files:
             return None
         # The TypeScript StateArk flattened paths. Such a file now gets its real name back.
@@ -107,7 +110,7 @@ class FilePlan:
         return self._names
 
     def _edit(self, sent_file: SentFile) -> None:
-        found = self._finder.exact(sent_file.name)
+        found = self._finder.find(sent_file.name)
         entry = self.files.get(self._placed.get(plain_name(sent_file.name)) or (found.name if found else ""))
         try:
             if entry is None:

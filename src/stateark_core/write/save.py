@@ -15,7 +15,7 @@ from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
 from stateark_core.model.state import TEXT_FIELDS
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
-from stateark_core.read.head import Head, branch_head, version_head
+from stateark_core.read.head import Head, branch_head, edited_page_notices, version_head
 from stateark_core.write.commit import commit
 from stateark_core.write.intake import Intake
 from stateark_core.write.locking import lock_project
@@ -49,7 +49,7 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
     if not any([request.has_content, writer.notes, starts_branch, request.title, request.description, request.major]):
         raise _nothing_to_save()
     base = head = branch_head(writer.folder, index, branch) if index.versions else Head(Savepoint())
-    if base_label and base_label not in head.look_in:
+    if base_label and base_label not in head.stands_for:
         base = version_head(writer.folder, index, base_label)
     intake = Intake(writer, base.snapshot.files)
     intake.take(request.artifacts)
@@ -58,7 +58,10 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
     others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
     plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
     doubts = _overwritten_attachments(base, plan) if index.versions else _perhaps_not_new(writer, request.base)
-    plan = evolve(plan, warnings=[*doubts, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage))
+    edits = edited_page_notices(writer.folder, head.savepoint.version) if index.versions else ()
+    plan = evolve(
+        plan, warnings=[*doubts, *edits, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage)
+    )
     if meanwhile:
         result, known = save_beside(writer, plan, request, meanwhile, branch)
     else:

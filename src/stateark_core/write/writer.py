@@ -21,7 +21,7 @@ from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.change import Change, ChangeKind
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.text import as_text, timestamp
+from stateark_core.model.text import as_text, time_for_a_name, timestamp
 from stateark_core.render.savepoint import state_page
 from stateark_core.write.plan import Plan, make_plan
 from stateark_core.write.request import OtherChats, SaveRequest
@@ -109,7 +109,7 @@ class Writer:
 
     def records_of(self, savepoint: Savepoint) -> dict[str, bytes]:
         page = state_page(savepoint, self.context.settings.reply_max_bytes)
-        return records.encode_records(savepoint) | {records.STATE_PAGE: page.encode()}
+        return records.encode_records(savepoint, page.encode())
 
     def publish(self, staging: Staging, savepoint: Savepoint, written: Mapping[str, bytes]) -> None:
         """Write the records and rename the version into place. All that follows can be redone."""
@@ -139,6 +139,8 @@ class Writer:
         self, staging: Staging, label: str, written: Mapping[str, bytes], removals: Collection[str]
     ) -> None:
         """Lay the staged files and the `written` records over a version, and delete `removals` from it."""
+        if records.STATE_PAGE in written and self.folder.page_was_edited(label):
+            self.folder.copy_aside(f"{label}/{records.STATE_PAGE}", time_for_a_name())
         for name, data in written.items():
             staging.write(name, data)
         commit_revision(self.folder, label, staging, removals)
@@ -146,6 +148,13 @@ class Writer:
 
     def sync_status(self, sync_to_cloud: bool) -> str:
         return "pending" if sync_to_cloud and self.context.is_mirrored() else "disabled"
+
+    def update_row(self, revised: Savepoint) -> None:
+        """After a revision of one version, which may have changed what project.json quotes of it."""
+        old = self.index.versions[revised.version]
+        if (new := evolve(old, title=revised.title, source_platform=revised.source_platform)) != old:
+            self.index = evolve(self.index, versions=self.index.versions | {new.version: new}, encoded_versions=b"")
+            self.folder.write_index(self.index)
 
     def reindex(self) -> None:
         """After a revision that may have changed what the index quotes."""

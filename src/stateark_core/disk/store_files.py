@@ -1,6 +1,6 @@
-"""The README.md at the top of every store."""
+"""The files at the top of every store, which are written when they are missing."""
 
-STORE_README = """\
+_README = """\
 # This is a StateArk store
 
 Each folder under `projects/` is one project, and each `v*` folder in it is a complete savepoint.
@@ -41,3 +41,26 @@ An unchanged file may be shared between versions by a hard link, so an edit woul
 Copy it out, or use `stateark export`. After an accident, `stateark verify --repair` restores
 the saved bytes and keeps the edited ones.
 """
+
+_GITIGNORE = """\
+# For a store that is kept in git: keys, and what belongs to one machine.
+/.env
+/.access-key
+/.tokens.json
+/.sync-key
+/*.key
+/links.json
+/.locks/
+/inbox/
+/*/*/.search-cache*
+/*/*/.mirror.json
+/*/*/.staging-*
+/*/*/.tmp-*
+"""
+
+_GITATTRIBUTES = """\
+# Saved files are checked against their hashes, so git must not change a byte of them.
+* -text -filter -ident
+"""
+
+STORE_FILES = {"README.md": _README, ".gitignore": _GITIGNORE, ".gitattributes": _GITATTRIBUTES}

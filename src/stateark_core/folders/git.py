@@ -1,0 +1,38 @@
+"""Asking git about a folder: read-only, briefly, and without starting any program that a repository names."""
+
+import os
+import subprocess
+
+from stateark_core.logs import logger, suppress_and_log
+
+_TIMEOUT_SECONDS = 10
+# A host that was started by a git hook would pass these on, and they would point git at another repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+def git(folder: str | os.PathLike[str], *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """What git printed, or None when it failed, took too long or is not installed."""
+    variables = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    with suppress_and_log(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", folder, *arguments],
+            input=stdin,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            env=variables,
+            check=False,
+        )
+        if done.returncode == 0:
+            return done.stdout
+        logger.debug("git %s: %s", arguments[0], done.stderr)
+    return None
+
+
+def paths_in(output: bytes | None) -> list[str]:
+    """The names that git printed with `-z`."""
+    return [os.fsdecode(name) for name in (output or b"").split(b"\0") if name]
+
+
+def is_in_repository(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    return os.path.lexists(os.path.join(folder, ".git")) or (parent != folder and is_in_repository(parent))
