@@ -1,37 +1,33 @@
-"""A mirror in S3-compatible storage."""
+"""Objects under a prefix of a bucket."""
 
 import contextlib
 import functools
 import re
 import threading
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from stateark_core import MirrorBackend, MirrorError, MirrorUnavailableError, Settings
+from stateark_core import MirrorBackend, MirrorError, Settings
+from stateark_sync.s3 import failures
+
+if TYPE_CHECKING:
+    from obstore import GetResult
 
 _CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-_ADVICE = {
-    "NoSuchBucket": "The bucket does not exist. Create it, or correct STATEARK_SYNC_URL.",
-    "InvalidAccessKeyId": "The service does not know the key in AWS_ACCESS_KEY_ID.",
-    "SignatureDoesNotMatch": "AWS_SECRET_ACCESS_KEY does not belong to AWS_ACCESS_KEY_ID.",
-    "ExpiredToken": "AWS_SESSION_TOKEN has expired.",
-    "AccessDenied": "The key needs permission to list the bucket, and to get, put and delete under the prefix.",
-    "AuthorizationHeaderMalformed": "Set AWS_REGION to the bucket's region.",
-    "PermanentRedirect": "Set AWS_REGION to the bucket's region.",
-    "RequestTimeTooSkewed": "Set this machine's clock.",
-    "EntityTooLarge": "The object is larger than the service allows.",
-}
 
 
 class S3Backend(MirrorBackend):
     scheme = "s3"
 
     def __init__(self, url: str, settings: Settings) -> None:
-        # Every save imports the backends, so click and the S3 client wait until one is used.
+        # Every save imports the backends, so click and the S3 clients wait until one is used.
         from stateark_core.cli import needs_extra
 
         with needs_extra("sync"):
             from obstore.store import S3Store
+
+            from stateark_sync.s3.bucket import Bucket
+            from stateark_sync.s3.signing import Signer
         place = re.fullmatch(r"(?i)s3://([\w.-]+)(?:/([^?#]*))?", url)
         if not place:
             raise MirrorError("Write an S3 mirror as s3://bucket/prefix, with its keys in the AWS_ variables.")
@@ -72,73 +68,61 @@ class S3Backend(MirrorBackend):
         )
         self._store = self._new_client()
         self._creators = threading.local()
+        self._prefix = f"{self._store.prefix}/" if self._store.prefix else ""
+        signer = Signer(region, config["access_key_id"], config["secret_access_key"], token)
+        self._bucket = Bucket(self._endpoint, place[1], signer)
 
     def read(self, key: str, target: IO[bytes]) -> bool:
-        with self._explained(), _unless_missing():
-            for chunk in self._store.get(key).stream(min_chunk_size=1 << 20):
+        with contextlib.suppress(failures.MissingError), self._explained("get"):
+            for chunk in self._get(key, head=False).stream(min_chunk_size=1 << 20):
                 target.write(chunk)
             return True
         return False
 
     def write(self, key: str, source: IO[bytes]) -> None:
-        with self._explained():
+        with self._explained("put"):
             self._store.put(key, source, max_concurrency=2)
 
     def create(self, key: str, data: bytes) -> bool:
-        from obstore.exceptions import AlreadyExistsError
-
         # MinIO drops the connection, unannounced, after it refuses. So each thread creates through
         # a client of its own, and keeps it only after a success.
         client = vars(self._creators).pop("client", None) or self._new_client()
-        with self._explained(), contextlib.suppress(AlreadyExistsError):
+        with contextlib.suppress(failures.TakenError), self._explained("put"):
             client.put(key, data, mode="create")
             self._creators.client = client
             return True
         return False
 
     def exists(self, key: str) -> bool:
-        with self._explained(), _unless_missing():
-            self._store.head(key)
+        with contextlib.suppress(failures.MissingError), self._explained("get"):
+            self._get(key, head=True)
             return True
         return False
 
     def keys(self, prefix: str) -> list[str]:
-        with self._explained():
-            return [each["path"] for page in self._store.list(prefix, chunk_size=1000) for each in page]
+        paths = self._bucket.paths(self._prefix + prefix)
+        # A path that ends in a slash is a folder that a console made.
+        return [path.removeprefix(self._prefix) for path in paths if not path.endswith("/")]
 
     def delete(self, key: str) -> None:
-        with self._explained(), _unless_missing():
-            self._store.delete(key)
+        with contextlib.suppress(failures.MissingError):
+            self._bucket.delete(self._prefix + key)
+
+    def close(self) -> None:
+        self._bucket.close()
+
+    def _get(self, key: str, *, head: bool) -> "GetResult":
+        result = self._store.get(key, options={"head": head})
+        # A service may call a saved page HTML too, but it gives every object an ETag.
+        if result.meta["e_tag"] is None and "html" in result.attributes.get("Content-Type", ""):
+            raise failures.not_s3(self._endpoint, "get")
+        return result
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, action: str) -> Iterator[None]:
         from obstore.exceptions import BaseError
 
         try:
             yield
         except (BaseError, FileNotFoundError) as error:
-            raise _explanation(str(error).partition("\n\nDebug source")[0], self._endpoint) from error
-
-
-@contextlib.contextmanager
-def _unless_missing() -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError as error:
-        # A missing bucket must not pass for an empty mirror.
-        if "NoSuchBucket" in str(error):
-            raise
-
-
-def _explanation(text: str, endpoint: str) -> MirrorError:
-    """The client's own text can quote the request's credentials, so only its codes are passed on."""
-    status = re.search(r"status code: (\d{3})", text)
-    code = re.search(r"<Code>(\w+)</Code>", text)
-    if "redirect" in text.lower():
-        return MirrorError(f"{endpoint} redirects the request. {_ADVICE['PermanentRedirect']}")
-    if not status:
-        return MirrorUnavailableError(f"{endpoint} did not answer. Check the network and the address.")
-    answer = f"{endpoint} answered {status[1]}{f' {code[1]}' if code else ''}."
-    if status[1] in ("408", "429", "500", "502", "503", "504"):
-        return MirrorUnavailableError(f"{answer} Try again later.")
-    return MirrorError(f"{answer} {_ADVICE.get(code[1] if code else '', 'Check the key and the bucket.')}")
+            raise failures.from_obstore(self._endpoint, action, error) from error
