@@ -1,33 +1,27 @@
-"""Supabase's table and storage APIs for one owner, with errors that say what to do."""
+"""Requests to one Supabase project, and one owner's rows in its tables."""
 
 import base64
 import contextlib
 import json
 import re
 import uuid
-from collections.abc import Iterator, Mapping
-from typing import IO, TYPE_CHECKING, Any
-from urllib.parse import quote
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from stateark_core import MirrorError, MirrorUnavailableError, Settings
+from stateark_sync.supabase import failures
 
 if TYPE_CHECKING:
     import httpx2
 
+T = TypeVar("T")
 Row = dict[str, Any]
+Filter = tuple[str, str]
 VARIABLES = ("SUPABASE_URL", "SUPABASE_SECRET_KEY", "STATEARK_OWNER_ID")
-_RUN_THE_SQL = "Run the output of `stateark sync sql` in the project's SQL editor."
-_MISSING_SCHEMA = ("PGRST204", "PGRST205", "42P01", "42703")
-_PASSING = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 544)
-_CHUNK_BYTES = 1 << 20
-
-
-class TakenError(MirrorError):
-    """A row with the same unique columns exists."""
-
-
-class _NoObjectError(MirrorError):
-    """The bucket has nothing at that path."""
+# Gateways take addresses of 8 KB, and a key has 76 characters.
+_VALUES_A_FILTER = 50
+# A bare 200 may be a proxy's, so every write asks for its rows back.
+_CONFIRM = "return=representation"
 
 
 class Client:
@@ -40,19 +34,18 @@ class Client:
         url, key, owner = (settings.get(name) or "" for name in VARIABLES)
         if unset := [name for name in VARIABLES if not settings.get(name)]:
             raise MirrorError(f"A Supabase mirror needs {' and '.join(unset)}.")
-        self._url = re.sub(r"(/rest/v1)?/*$", "", url)
-        if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", self._url):
+        self.url = re.sub(r"(/rest/v1)?/*$", "", url)
+        if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", self.url):
             raise MirrorError("SUPABASE_URL must be the project's address, such as https://abcd.supabase.co.")
         _require_secret(key)
         try:
             self.owner = str(uuid.UUID(owner))
         except ValueError:
             raise MirrorError("STATEARK_OWNER_ID must be a UUID, the same on all your machines.") from None
-        # The TypeScript StateArk's paths have a slug here, and no slug has an underscore.
-        self.objects_folder = f"{self.owner}/_objects/"
-        self._bucket = settings.get("STATEARK_STORAGE_BUCKET") or "stateark-artifacts"
+        self.bucket_name = settings.get("STATEARK_STORAGE_BUCKET") or "stateark-artifacts"
+        self._key = key
         self._http = httpx2.Client(
-            base_url=self._url,
+            base_url=self.url,
             headers={"apikey": key, "Authorization": f"Bearer {key}", "User-Agent": "stateark"},
             timeout=httpx2.Timeout(60, connect=10),
         )
@@ -60,129 +53,84 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def first(self, table: str, columns: str, **equal: object) -> Row | None:
-        return next(iter(self._table("GET", table, [("select", columns), ("limit", "1"), *_equal(equal)])), None)
+    def first(self, table: str, columns: str, *filters: Filter, **equal: object) -> Row | None:
+        query = [("select", columns), ("limit", "1"), *filters, *_equal(equal)]
+        return next(iter(self._table("GET", table, query)), None)
 
-    def every(self, table: str, columns: str, order: str, *filters: tuple[str, str]) -> Iterator[Row]:
+    def every(self, table: str, columns: str, order: str, *filters: Filter) -> Iterator[Row]:
         """A reply stops silently at the project's row limit, so this pages by a unique column until empty."""
-        after: list[tuple[str, str]] = []
+        after: list[Filter] = []
         while page := self._table("GET", table, [("select", columns), ("order", order), *filters, *after]):
             yield from page
             after = [(order, f"gt.{page[-1][order]}")]
 
-    def insert(self, table: str, rows: list[Row], *, returning: str = "", replacing: str = "") -> list[Row]:
+    def insert(self, table: str, rows: list[Row], *, returning: str = "owner_id", replacing: str = "") -> list[Row]:
         """`replacing` names the unique columns on which an existing row is updated."""
-        prefer = "return=representation" if returning else "return=minimal"
-        query = {"select": returning, "on_conflict": replacing}
-        with self._request(
+        inserted: list[Row] = self.ask(
+            list,
             "POST",
             f"/rest/v1/{table}",
-            params={name: value for name, value in query.items() if value},
+            params={"select": returning} | ({"on_conflict": replacing} if replacing else {}),
             json=[row | {"owner_id": self.owner} for row in rows],
-            headers={"Prefer": f"resolution=merge-duplicates,{prefer}" if replacing else prefer},
-        ) as response:
-            return self._rows(response) if returning else []
+            headers={"Prefer": f"resolution=merge-duplicates,{_CONFIRM}" if replacing else _CONFIRM},
+        )
+        if len(inserted) != len(rows):
+            raise failures.not_supabase(self.url)
+        return inserted
 
-    def update(self, table: str, values: Row, **equal: object) -> None:
-        self._table("PATCH", table, _equal(equal), json=values)
+    def update(self, table: str, values: Row, *filters: Filter, **equal: object) -> bool:
+        """Whether any row matched."""
+        query = [("select", "owner_id"), *filters, *_equal(equal)]
+        return bool(self._table("PATCH", table, query, json=values, headers={"Prefer": _CONFIRM}))
 
-    def delete(self, table: str, **equal: object) -> None:
-        self._table("DELETE", table, _equal(equal))
+    def delete(self, table: str, *filters: Filter, **equal: object) -> None:
+        self._table("DELETE", table, [("select", "owner_id"), *filters, *_equal(equal)], headers={"Prefer": _CONFIRM})
 
-    def upload(self, path: str, source: IO[bytes]) -> None:
-        size = source.seek(0, 2)
-        source.seek(0)
-        headers = {"x-upsert": "true", "Content-Type": "application/octet-stream", "Content-Length": str(size)}
-        content = iter(lambda: source.read(_CHUNK_BYTES), b"")
-        with self._request("POST", self._object(path), content=content, headers=headers) as response:
-            response.read()
-
-    def read_content(self, row: Row, target: IO[bytes]) -> bool:
-        """Write a row's inline text, or the object that it points to. False when there is neither."""
-        if row["text_content"] is not None:
-            target.write(row["text_content"].encode())
-            return True
-        if not self._owns(path := row["storage_path"] or ""):
-            return False
-        with contextlib.suppress(_NoObjectError), self._request("GET", self._object(path)) as response:
-            for chunk in response.iter_bytes(_CHUNK_BYTES):
-                target.write(chunk)
-            return True
-        return False
-
-    def remove(self, path: str) -> None:
-        if self._owns(path):
-            with self._request("DELETE", self._object(""), json={"prefixes": [path]}):
-                pass
-
-    def _owns(self, path: str) -> bool:
-        """Paths come from rows, and a row must not steer the secret key to another bucket or API."""
-        return path.startswith(f"{self.owner}/") and not {".", ".."} & set(path.split("/"))
-
-    def _object(self, path: str) -> str:
-        return f"/storage/v1/object/{quote(self._bucket, safe='')}/{quote(path)}".removesuffix("/")
-
-    def _table(self, method: str, table: str, query: list[tuple[str, str]], **body: Any) -> list[Row]:
-        params = [("owner_id", f"eq.{self.owner}"), *query]
-        with self._request(method, f"/rest/v1/{table}", params=params, **body) as response:
-            response.read()
-            return self._rows(response) if method == "GET" else []
-
-    def _rows(self, response: "httpx2.Response") -> list[Row]:
-        with contextlib.suppress(ValueError):
-            if isinstance(rows := json.loads(response.read()), list):
-                return rows
-        raise MirrorError(f"{self._url} does not answer like Supabase. Check SUPABASE_URL.")
+    def ask(self, shape: type[T], method: str, path: str, **details: Any) -> T:
+        """The JSON answer, which must be of the type `shape`."""
+        with self.request(method, path, **details) as response, contextlib.suppress(ValueError):
+            if isinstance(answer := json.loads(response.read()), shape):
+                return answer
+        raise failures.not_supabase(self.url)
 
     @contextlib.contextmanager
-    def _request(self, method: str, path: str, **details: Any) -> Iterator["httpx2.Response"]:
+    def request(self, method: str, path: str, **details: Any) -> Iterator["httpx2.Response"]:
         import httpx2
 
         try:
             with self._http.stream(method, path, **details) as response:
                 if not response.is_success:
-                    raise self._explanation(response.status_code, response.read(), path.startswith("/storage"))
+                    # An error may quote the request, and its text may be logged.
+                    fields = _json_object(response.read().replace(self._key.encode(), b"[key]"))
+                    raise failures.from_answer(self.url, self.bucket_name, response.status_code, fields)
                 yield response
-                if not response.is_stream_consumed:
-                    response.read()
+        except httpx2.ProxyError as error:
+            raise MirrorUnavailableError(
+                f"This machine's proxy did not let the request through to {self.url}. Check HTTPS_PROXY."
+            ) from error
         except httpx2.TransportError as error:
             raise MirrorUnavailableError(
-                f"{self._url} did not answer ({type(error).__name__}). Check the network and SUPABASE_URL, "
+                f"{self.url} did not answer ({type(error).__name__}). Check the network and SUPABASE_URL, "
                 "and that the project is not paused."
             ) from error
 
-    def _explanation(self, status: int, body: bytes, from_storage: bool) -> MirrorError:
-        fields = _json_object(body)
-        code, said = fields.get("code"), str(fields.get("message") or fields.get("error") or "")[:200]
-        # Storage answers 400 and puts the real status in the body.
-        if from_storage and str(fields.get("statusCode")).isdecimal():
-            status = int(fields["statusCode"])
-        if code == "23505":
-            return TakenError(f"Supabase already has this row: {said}")
-        if from_storage and status == 404 and fields:
-            if "bucket" not in said.lower():
-                return _NoObjectError(f"Supabase has no such object: {said}")
-            return MirrorError(
-                f"Supabase has no bucket {self._bucket}. Create it as a private bucket, "
-                "or correct STATEARK_STORAGE_BUCKET."
-            )
-        if code in (*_MISSING_SCHEMA, "42501"):
-            lacking = "grants" if code == "42501" else "tables or columns"
-            return MirrorError(f"Supabase lacks StateArk's {lacking} ({said}). {_RUN_THE_SQL}")
-        wrong_key = "Supabase refused the key. Set SUPABASE_SECRET_KEY to this project's secret key."
-        advice = {
-            401: wrong_key,
-            403: wrong_key,
-            402: "The Supabase project is over its quota, or has an unpaid bill. See its dashboard.",
-            413: "It is larger than the Supabase project allows for one object (50 MB on the free plan). "
-            "Raise the limit in the Storage settings, or save a version without the file.",
-            540: "The Supabase project is paused. Restore it in its dashboard, then run `stateark sync push`.",
-        }
-        kind = MirrorUnavailableError if status in _PASSING else MirrorError
-        return kind(advice.get(status) or f"{self._url} answered {status}. {said}")
+    def _table(self, method: str, table: str, query: list[Filter], **details: Any) -> list[Row]:
+        params = [("owner_id", f"eq.{self.owner}"), *query]
+        return self.ask(list, method, f"/rest/v1/{table}", params=params, **details)
 
 
-def _equal(values: Mapping[str, object]) -> list[tuple[str, str]]:
+def among(column: str, values: Sequence[str]) -> Iterator[Filter]:
+    """Filters that together match `values`, which are ids or keys and so need no quoting. One goes in a request."""
+    for start in range(0, len(values), _VALUES_A_FILTER):
+        yield column, f"in.({','.join(values[start : start + _VALUES_A_FILTER])})"
+
+
+def below(prefix: str) -> tuple[Filter, Filter]:
+    """The filters for the keys that start with `prefix`."""
+    return ("key", f"gt.{prefix}"), ("key", f"lt.{prefix}~")
+
+
+def _equal(values: Mapping[str, object]) -> list[Filter]:
     return [(column, f"eq.{value}") for column, value in values.items()]
 
 

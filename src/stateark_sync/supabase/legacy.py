@@ -7,17 +7,19 @@ import json
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 
+from stateark_sync.supabase.bucket import Bucket
 from stateark_sync.supabase.client import Client, Row
-from stateark_sync.supabase.tables import ARTIFACTS, FILE_COLUMNS, PROJECTS, SAVEPOINTS, moment
+from stateark_sync.supabase.schema import ARTIFACTS, FILE_COLUMNS, PROJECTS, SAVEPOINTS
+from stateark_sync.supabase.tables import moment
 
 
-def versions(client: Client) -> Iterator[tuple[Mapping[str, bytes], Callable[[str], bytes]]]:
+def versions(client: Client, bucket: Bucket) -> Iterator[tuple[Mapping[str, bytes], Callable[[str], bytes]]]:
     rows = list(client.every(SAVEPOINTS, "*", "id", ("mirror_id", "is.null")))
     projects = {row["id"]: row for row in client.every(PROJECTS, "*", "id")} if rows else {}
     rows.sort(key=lambda row: (row["version_major"], row["version_minor"]))
     previous: dict[str, str] = {}
     for row in (row for row in rows if row["project_id"] in projects):
-        read = functools.partial(_read, client, row["id"])
+        read = functools.partial(_read, client, bucket, row["id"])
         files = client.every(ARTIFACTS, ",".join(["id", *FILE_COLUMNS]), "id", ("savepoint_id", f"eq.{row['id']}"))
         meta = _meta(row, projects[row["project_id"]], previous.get(row["project_id"]))
         previous[row["project_id"]] = meta["version"]
@@ -62,9 +64,9 @@ def _entry(file: Row, read: Callable[[str], bytes]) -> Row:
     return entry | {"size_bytes": int(entry["size_bytes"]), "relative_path": f"artifacts/{entry['name']}"}
 
 
-def _read(client: Client, row_id: str, name: str) -> bytes:
+def _read(client: Client, bucket: Bucket, row_id: str, name: str) -> bytes:
     """What is missing reads as no bytes, which the file's hash then refuses."""
     target = io.BytesIO()
     if row := client.first(ARTIFACTS, "text_content,storage_path", savepoint_id=row_id, name=name):
-        client.read_content(row, target)
+        bucket.read_content(row, target)
     return target.getvalue()
