@@ -63,7 +63,7 @@ class ProjectPull:
         # For a version that is here under another id, or was left out: the ids that stand in for it.
         self._stand_ins: dict[str, tuple[str, ...]] = {}
         self._renumbered: list[str] = []
-        # Revisions that are the same here and there. The ledger spares the next pull working them out.
+        # Revisions that this store includes. The ledger spares the next pull working them out.
         self._confirmed: list[str] = []
         self._aside = Aside()
         # Only a key proves that a purge is the owner's.
@@ -218,7 +218,7 @@ class ProjectPull:
         elif take_revision(writer, label, record, fetch, marks, self._aside):
             self._report.add(self._name, label, meta_of(writer.folder, label).cloud_sync)
         if (label or record.revised) and not downloads.lost:
-            Ledger.read(writer.folder).having(record.revision).write(writer.folder)
+            self._confirmed.append(record.revision)
 
     def _needed(self, incoming: IncomingVersion, parents: Sequence[str], marks: Marks) -> list[Blob]:
         """All but what the first parent has here, and what was purged."""

@@ -13,6 +13,10 @@ class _Rule:
     def __init__(self, check: Callable[[Candidate], Iterable[Finding]]) -> None:
         self._check = check
 
+    def __dir__(self) -> list[str]:
+        # pluggy inspects every attribute of a plugin, which would take half the time of loading them all.
+        return ["stateark_check_savepoint"]
+
     @hookimpl
     def stateark_check_savepoint(self, candidate: Candidate) -> Iterable[Finding]:
         return self._check(candidate)

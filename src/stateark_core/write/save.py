@@ -57,7 +57,7 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
     meanwhile = Meanwhile(writer, base, head) if base is not head and not starts_branch else None
     others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
     plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
-    doubts = _overwritten_attachments(base, plan) if index.versions else _perhaps_not_new(writer, request.base)
+    doubts = _overwritten_attachments(base, request, plan) if index.versions else _perhaps_not_new(writer, request.base)
     edits = edited_page_notices(writer.folder, head.savepoint.version) if index.versions else ()
     plan = evolve(
         plan, warnings=[*doubts, *edits, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage)
@@ -113,15 +113,18 @@ def _perhaps_not_new(writer: Writer, base: str | None) -> Iterable[Finding]:
         yield Finding("input_problem", "The base version was ignored: the name is new, so this started a project.")
 
 
-def _overwritten_attachments(base: Head, plan: Plan) -> Iterable[Finding]:
+def _overwritten_attachments(base: Head, request: SaveRequest, plan: Plan) -> Iterable[Finding]:
     """An attach changes a version in place, so a chat that holds that base cannot have been told of it."""
     savepoint = base.savepoint
-    kept = walk_files(f"{savepoint.path}/{KEPT}") if savepoint.revised_at else ()
-    attached = {file_id(path.partition("/")[2]) for path in kept}
-    attached |= {each.file for each in lineage_of(savepoint).attachments}
-    for entry in savepoint.files if attached else ():
+    if not savepoint.revised_at:
+        return
+    attached = {each.file for each in lineage_of(savepoint).attachments}
+    replaced_once = {path.partition("/")[2] for path in walk_files(f"{savepoint.path}/{KEPT}")}
+    sent_whole = {each.name for each in request.files if each.blob}
+    for entry in savepoint.files:
         now = plan.snapshot.files.get(entry.name)
-        if file_id(entry.name) in attached and entry.sha256 not in (None, now and now.sha256):
+        is_replaced = now and now.sha256 != entry.sha256 and entry.name in sent_whole and entry.name in replaced_once
+        if is_replaced or (not now and file_id(entry.name) in attached):
             message = (
                 f"This {'replaces' if now else 'deletes'} the {entry.name} that was attached to {savepoint.version} "
                 "later. Check the diff if you had not read it."
