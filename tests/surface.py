@@ -13,14 +13,16 @@ import click
 import stateark_core
 import stateark_core.cli
 import stateark_core.testing
+import stateark_mcp.api
+import stateark_mcp.server
 from stateark_core.cli.main import stateark
 from stateark_core.plugins import hooks
-from stateark_mcp.tools.shapes import schema_of
-from stateark_mcp.tools.toolbox import TOOLS
+from stateark_mcp import hookspecs
+from stateark_mcp.tools.table import BUILTIN_TOOLS
 
 SNAPSHOT = Path(__file__).parent / "fixtures/surface.txt"
-PUBLIC_MODULES = (stateark_core, stateark_core.cli, stateark_core.testing)
-HOOKS = {name: hook for name, hook in vars(hooks).items() if name.startswith("stateark_")}
+PUBLIC_MODULES = (stateark_core, stateark_core.cli, stateark_core.testing, stateark_mcp.api, stateark_mcp.server)
+HOOKS = {name: hook for name, hook in (vars(hooks) | vars(hookspecs)).items() if name.startswith("stateark_")}
 
 
 def signature_facts(name, function):
@@ -58,15 +60,20 @@ def is_ours(owner):
 def api_facts():
     built_by_callers = [
         "Artifact",
+        "Caller",
         "Edit",
         "Finding",
+        "Host",
         "InputProblem",
         "Item",
+        "Machine",
         "Rejected",
         "Resolution",
         "Settings",
         "State",
         "Store",
+        "Tool",
+        "Toolbox",
     ]
     seen = set()
     for module in PUBLIC_MODULES:
@@ -112,7 +119,7 @@ def command_facts():
 
 
 def facts():
-    tools = (fact for tool in TOOLS for fact in schema_facts(f"tool {tool.name}", schema_of(tool.call)))
+    tools = (fact for tool in BUILTIN_TOOLS for fact in schema_facts(f"tool {tool.name}", tool.schema))
     return {*api_facts(), *tools, *command_facts()}
 
 

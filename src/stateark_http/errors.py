@@ -1,6 +1,6 @@
 """Every failure as a page for a browser, or as JSON for a program."""
 
-import logging
+import json
 from http import HTTPStatus
 from typing import Any
 
@@ -8,10 +8,9 @@ import falcon
 from falcon import Request, Response
 
 from stateark_core import StateArkError
+from stateark_http.logs import logger
 from stateark_http.web.failures import explained
-from stateark_http.web.pages import Pages
-
-_log = logging.getLogger(__name__)
+from stateark_http.web.pages import Pages, as_utf8
 
 
 class ErrorPages:
@@ -28,7 +27,7 @@ class ErrorPages:
         else:
             # The cause may name a local path, which is for the owner alone.
             trace = None if isinstance(error, StateArkError) else error
-            _log.error("%s %s failed: %s", req.method, req.uri_template, error, exc_info=trace)
+            logger.error("%s %s failed: %s", req.method, req.uri_template, error, exc_info=trace)
             status, message = (500, "StateArk could not do that. Its terminal says why; saved versions are unharmed.")
         resp.status = status
         if "text/html" in req.accept:
@@ -36,4 +35,4 @@ class ErrorPages:
         else:
             resp.content_type = falcon.MEDIA_JSON
             code = HTTPStatus(status).name.lower()
-            resp.media = {"error": code, "error_description": message.encode(errors="replace").decode()}
+            resp.data = as_utf8(json.dumps({"error": code, "error_description": message}, ensure_ascii=False))

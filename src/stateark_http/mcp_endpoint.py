@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import falcon
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from falcon import Request, Response
-from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from stateark_core import Store
@@ -17,11 +16,11 @@ from stateark_http.guards import require_admission
 from stateark_http.oauth.endpoints import RESOURCE_METADATA_PATH
 from stateark_http.site import Site
 from stateark_http.upload_link import with_notice, without_upload_key
-from stateark_mcp.server.build import build_server
-from stateark_mcp.tools import wire
-from stateark_mcp.tools.replies import Caller
+from stateark_mcp.api import MAX_REQUEST_BYTES, Caller, RefusedRequestError, Toolbox, read_request
+from stateark_mcp.server import build_server
 
-_ID_WITHIN_BYTES = 1024
+# Of a request that is too large, this much is read to find its id.
+_START_BYTES = 1024
 _BAD_TOKENS_A_MINUTE = 60
 
 
@@ -77,16 +76,12 @@ class McpEndpoint:
         )
 
     def _answer(self, manager: StreamableHTTPSessionManager, req: Request, resp: Response) -> None:
-        if (req.content_length or 0) > wire.MAX_REQUEST_BYTES:
-            _refuse(resp, 413, wire.TOO_LARGE, req.bounded_stream.read(_ID_WITHIN_BYTES), b"")
+        is_too_large = (req.content_length or 0) > MAX_REQUEST_BYTES
+        try:
+            body = read_request(req.bounded_stream.read(_START_BYTES if is_too_large else None), req.content_length)
+        except RefusedRequestError as refusal:
+            resp.status, resp.media = 413 if is_too_large else 400, refusal.response
             return
-        body = req.bounded_stream.read()
-        if wire.is_too_deep(body):
-            _refuse(resp, 400, wire.TOO_DEEP, body[:_ID_WITHIN_BYTES], body[-_ID_WITHIN_BYTES:])
-            return
-        body = wire.hide_lone_surrogates(body)
-        if not body.isascii():
-            body = body.decode("utf-8", "replace").encode()
         # A token's request stays as it is: a notice would confirm a guess at the key.
         masked = without_upload_key(body, self._site) if manager is self._owner else body
         self._portal.call(relay, manager.handle_request, req, masked, resp)
@@ -95,14 +90,8 @@ class McpEndpoint:
 
 
 def _manager(store: Store, caller: Caller) -> StreamableHTTPSessionManager:
-    server, _ = build_server(store, caller)
+    server = build_server(Toolbox(store, caller))
     # The limit has been applied by then, and repairs can make a body up to three times as long.
     return StreamableHTTPSessionManager(
-        server, stateless=True, json_response=True, max_request_body_size=3 * wire.MAX_REQUEST_BYTES
+        server, stateless=True, json_response=True, max_request_body_size=3 * MAX_REQUEST_BYTES
     )
-
-
-def _refuse(resp: Response, status: int, message: str, start: bytes, end: bytes) -> None:
-    error = {"code": types.INVALID_REQUEST, "message": message}
-    resp.status = status
-    resp.media = {"jsonrpc": "2.0", "id": wire.request_id(start, end), "error": error}

@@ -20,7 +20,7 @@ from stateark_http.access.tokens import Tokens
 from stateark_http.app import build_app
 from stateark_http.mcp_endpoint import McpEndpoint
 from stateark_http.site import Site
-from stateark_mcp.tools.wire import MAX_REQUEST_BYTES
+from stateark_mcp.api import MAX_REQUEST_BYTES
 
 # Each has a thread of its own, so writers who wait for a lock never hold up a read.
 _CONNECTIONS = 200
@@ -34,7 +34,7 @@ def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
     site = Site.from_settings(store.settings, port=port, oauth=oauth)
     listener = _listen(site)
     site = evolve(site, port=listener.getsockname()[1])
-    _log_without(site.key)
+    _log_to_terminal(site.key)
     tokens = Tokens(store.root)
     mcp = McpEndpoint(store, site, tokens)
     with listener, mcp.running():
@@ -98,10 +98,17 @@ class _MaskingFormatter(logging.Formatter):
         return self._key.masked_in(super().format(record))
 
 
-def _log_without(key: AccessKey) -> None:
+def _log_to_terminal(key: AccessKey) -> None:
+    """A server's failures are always shown, and the key never is."""
     handler = logging.StreamHandler()
     handler.setFormatter(_MaskingFormatter(key))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    # STATEARK_LOG gives StateArk's logger a handler of its own, which would show the key, and each line twice.
+    ours = logging.getLogger("stateark")
+    for own_handler in ours.handlers:
+        if isinstance(own_handler, logging.StreamHandler):
+            own_handler.setFormatter(handler.formatter)
+            ours.propagate = False
     # It warns of a queue whenever a request comes before the threads have settled.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 

@@ -2,18 +2,19 @@
 
 import copy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
 import click
 
-from stateark_core import StateArkError
+from stateark_core import SettingsError, StateArkError, Store
 from stateark_core.cli import echo, echo_json, json_option, needs_extra, open_store, progress_bar, store_options
+from stateark_mcp.hosts.host import Host, HostWithHooks
 from stateark_mcp.hosts.machine import Machine
-from stateark_mcp.hosts.table import DEFAULT_HOST, HOSTS, host_named
+from stateark_mcp.hosts.table import BUILTIN_HOSTS, DEFAULT_HOST, host_named, load_hosts
+from stateark_mcp.logs import logger
 
-_HOST_NAMES = [host.name for host in HOSTS]
 _STATUS_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
 
@@ -44,14 +45,40 @@ def demo(keep: bool) -> None:
     run_demo(keep=keep)
 
 
+def _store_for_plugins() -> Store:
+    """Taking StateArk out of a host must work with broken settings too."""
+    try:
+        return open_store()
+    except SettingsError:
+        logger.debug("Looking for hosts without the settings", exc_info=True)
+        return Store()
+
+
+def _known_hosts(machine: Machine) -> list[Host]:
+    hosts, faults = load_hosts(_store_for_plugins(), machine)
+    for fault in faults:
+        echo(f"Warning: {fault}", err=True, fg="yellow")
+    return hosts
+
+
+def _complete_host(context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    with context.scope(cleanup=False):
+        hosts, _ = load_hosts(_store_for_plugins(), Machine.current())
+    return [host.name for host in hosts if host.name.startswith(start)]
+
+
+def _names_of(hosts: Sequence[Host]) -> str:
+    return ", ".join(host.name for host in hosts)
+
+
 def _host_options(command: Callable[..., None]) -> Any:
     host = click.option(
         "--host",
         "names",
         metavar="NAME",
         multiple=True,
-        shell_complete=lambda _context, _parameter, start: [n for n in _HOST_NAMES if n.startswith(start)],
-        help=f"One of {', '.join(_HOST_NAMES)}. May be repeated.",
+        shell_complete=_complete_host,
+        help=f"One of {_names_of(BUILTIN_HOSTS)}, or a plugin's. May be repeated.",
     )
     every = click.option("--all", "every", is_flag=True, help="Every host that is found here.")
     dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
@@ -78,11 +105,12 @@ def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> No
     if every and names:
         raise click.UsageError("Give --host or --all, not both.")
     machine, launch = Machine.current(), Launch.current(*store_options())
-    named = {name: host_named(name) for name in names or [DEFAULT_HOST.name]}
-    hosts = [host for host in HOSTS if (host.is_installed(machine) if every else host in named.values())]
+    known = _known_hosts(machine)
+    named = {name: host_named(name, known) for name in names or [DEFAULT_HOST.name]}
+    hosts = [host for host in known if (host.is_installed(machine) if every else host in named.values())]
     if every and not hosts:
-        raise StateArkError(f"No host was found. Name one with --host: {', '.join(_HOST_NAMES)}.")
-    if hooks and not every and not any(host.hook_settings for host in hosts):
+        raise StateArkError(f"No host was found. Name one with --host: {_names_of(known)}.")
+    if hooks and not every and not any(isinstance(host, HostWithHooks) for host in hosts):
         raise click.UsageError("--hooks needs --host claude-code.")
     # A command that is sure to fail is not worth registering.
     with needs_extra("mcp"):
@@ -91,7 +119,7 @@ def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> No
     open_store()
 
     for name in (name for name, host in named.items() if host is None):
-        print_snippet(name, launch)
+        print_snippet(name, launch, known)
     if hosts:
         installer = Installer(machine, dry_run)
         installer.set_up(hosts, launch, hooks=hooks)
@@ -113,11 +141,13 @@ def remove(names: tuple[str, ...], every: bool, dry_run: bool, hooks_only: bool)
 
     if every and names:
         raise click.UsageError("Give --host or --all, not both.")
-    named = [host_named(name) for name in names]
+    machine = Machine.current()
+    known = _known_hosts(machine)
+    named = [host_named(name, known) for name in names]
     if None in named:
-        raise click.UsageError(f"--host takes {', '.join(_HOST_NAMES)}. Edit another host's config by hand.")
-    installer = Installer(Machine.current(), dry_run)
-    installer.remove([host for host in HOSTS if host in named or not names], hooks_only=hooks_only)
+        raise click.UsageError(f"--host takes {_names_of(known)}. Edit another host's config by hand.")
+    installer = Installer(machine, dry_run)
+    installer.remove([host for host in known if host in named or not names], hooks_only=hooks_only)
     sys.exit(0 if installer.ok else 1)
 
 

@@ -11,15 +11,16 @@ from typing import Literal
 
 from attrs import frozen
 
-from stateark_core import Settings, StateArkError, Store
+from stateark_core import Progress, Settings, StateArkError, Store
 from stateark_mcp.hosts import changes, config_file
 from stateark_mcp.hosts.entries import Command, HookEntry, ServerEntry
+from stateark_mcp.hosts.host import Host
 from stateark_mcp.hosts.launch import LASTING_INSTALL, ROOT_VARIABLE, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.probe import start_failure
-from stateark_mcp.hosts.table import HOSTS, Host
+from stateark_mcp.hosts.table import load_hosts
+from stateark_mcp.tools.table import load_tools
 
-Progress = Callable[[int, int, str], None]
 Probe = Callable[[Command], str | None]
 
 _PROBLEMS_SHOWN = 5
@@ -56,13 +57,13 @@ def examine(open_store: Callable[[], Store], machine: Machine, progress: Progres
         store = open_store()
     except StateArkError as error:
         unusable = Check("settings", "problem", str(error), "Correct that setting, then run doctor again.")
-        return [unusable, *_extras(), *_hosts(machine, None)]
+        return [unusable, *_extras(), *_hosts(Store(), machine, None)]
     return [
         *_health(store, progress),
         *_cloud_folder(store.root, machine),
         *_plugins(store),
         *_extras(),
-        *_hosts(machine, store.root),
+        *_hosts(store, machine, store.root),
         *_mirror(store, machine),
     ]
 
@@ -123,11 +124,17 @@ def _cloud_folder(root: Path, machine: Machine) -> Iterator[Check]:
 
 def _plugins(store: Store) -> Iterator[Check]:
     plugins = store.plugins()
-    names = [plugin.name for plugin in plugins if not (plugin.error or plugin.name.startswith("builtin:"))]
+    names = [
+        plugin.name for plugin in plugins if not (plugin.error or plugin.disabled or plugin.name.startswith("builtin:"))
+    ]
     yield Check("plugins", "ok", ", ".join(["the built-in checks", *names]))
-    for plugin in (plugin for plugin in plugins if plugin.error):
-        message = f"{plugin.name} failed to load: {plugin.error}"
-        yield Check("plugins", "problem", message, "Upgrade or uninstall the package that it comes from.")
+    yield from (_plugin_fault(f"{plugin.name} failed to load: {plugin.error}") for plugin in plugins if plugin.error)
+    _, faults = load_tools(store)
+    yield from map(_plugin_fault, faults)
+
+
+def _plugin_fault(message: str) -> Check:
+    return Check("plugins", "problem", message, "Upgrade or uninstall the package that it comes from.")
 
 
 def _extras() -> Iterator[Check]:
@@ -143,10 +150,12 @@ def _extras() -> Iterator[Check]:
         )
 
 
-def _hosts(machine: Machine, root: Path | None) -> Iterator[Check]:
+def _hosts(store: Store, machine: Machine, root: Path | None) -> Iterator[Check]:
+    hosts, faults = load_hosts(store, machine)
+    yield from map(_plugin_fault, faults)
     probe = functools.cache(start_failure)
-    absent = [host for host in HOSTS if not host.is_installed(machine)]
-    for host in (host for host in HOSTS if host not in absent):
+    absent = [host for host in hosts if not host.is_installed(machine)]
+    for host in (host for host in hosts if host not in absent):
         try:
             yield from _server(host, machine, root, probe)
             yield from _hook(host, machine)

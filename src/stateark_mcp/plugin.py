@@ -3,9 +3,18 @@
 from typing import TYPE_CHECKING
 
 from stateark_core import hookimpl
+from stateark_mcp import hookspecs
 
 if TYPE_CHECKING:
     import click
+
+    from stateark_mcp.hosts.host import Host
+    from stateark_mcp.tools.tool import Tool
+
+
+@hookimpl
+def stateark_hookspecs() -> list[object]:
+    return [hookspecs]
 
 
 @hookimpl
@@ -20,3 +29,17 @@ def stateark_commands() -> "list[click.Command]":
     from stateark_mcp.commands import COMMANDS
 
     return list(COMMANDS)
+
+
+@hookimpl
+def stateark_tools() -> "list[Tool]":
+    from stateark_mcp.tools.table import BUILTIN_TOOLS
+
+    return list(BUILTIN_TOOLS)
+
+
+@hookimpl
+def stateark_hosts() -> "list[Host]":
+    from stateark_mcp.hosts.table import BUILTIN_HOSTS
+
+    return list(BUILTIN_HOSTS)

@@ -1,6 +1,5 @@
 """An anonymous summary of a store. Every word in it comes from this file; the store gives only counts."""
 
-import contextlib
 import re
 from collections import Counter
 from datetime import date
@@ -8,6 +7,7 @@ from datetime import date
 from attrs import Factory, define, fields
 
 from stateark_core import JournalEntry, Project, Savepoint, StateArkError, Store, __version__
+from stateark_mcp.logs import suppress_and_log
 
 _OTHER = "other"
 _COMMON_TYPES = 10
@@ -64,7 +64,7 @@ def summarise(store: Store) -> Report:
         tally.report.projects += 1
         tally.report.savepoints += summary.savepoint_count
         tally.report.projects_saved_more_than_once += summary.savepoint_count > 1
-        with contextlib.suppress(StateArkError):
+        with suppress_and_log(StateArkError):
             tally.add_project(store.project(summary.slug))
     return tally.finished()
 
@@ -83,7 +83,7 @@ class _Tally:
         for version in project.history().versions:
             self._add_day(version.created_at)
             self._platforms[_platform(version.source_platform)] += 1
-            with contextlib.suppress(StateArkError):
+            with suppress_and_log(StateArkError):
                 savepoint = project.get(version.version)
                 self._add_savepoint(savepoint)
                 names.update(entry.name for entry in savepoint.files)
@@ -110,7 +110,7 @@ class _Tally:
             self._add_day(note.at)
 
     def _add_day(self, moment: str) -> None:
-        with contextlib.suppress(ValueError):
+        with suppress_and_log(ValueError):
             self._days.add(date.fromisoformat(moment[:10]))
 
     def finished(self) -> Report:

@@ -5,11 +5,12 @@ down or fail it. Whatever happens, it exits 0.
 """
 
 import argparse
-import contextlib
 import json
 import os
 import sys
 from typing import TYPE_CHECKING
+
+from stateark_mcp.logs import logger, suppress_and_log
 
 if TYPE_CHECKING:
     from stateark_core import Project
@@ -28,20 +29,19 @@ def briefing(project: "Project") -> str:
     resumed = project.resume(max_bytes=room)
     text = resumed.text
     # The budget is in bytes and the limit in characters, so Japanese has room for up to three times more.
-    budget = int(room * 0.95 * len(text.encode("utf-8", "replace")) / _length(text))
+    budget = int(room * 0.95 * len(text.encode()) / _javascript_length(text))
     if resumed.whole_bytes > room and budget > room:
         fuller = project.resume(max_bytes=budget).text
-        text = fuller if _length(fuller) <= room else text
+        text = fuller if _javascript_length(fuller) <= room else text
     return _PREFACE + text
 
 
-def _length(text: str) -> int:
-    """As JavaScript counts."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+def _javascript_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _session_folder() -> str:
-    with contextlib.suppress(ValueError, AttributeError, OSError, RecursionError):
+    with suppress_and_log(ValueError, AttributeError, OSError, RecursionError):
         folder = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read()).get("cwd")
         if folder and isinstance(folder, str):
             return folder
@@ -62,7 +62,8 @@ def _run() -> None:
 
 def _write(descriptor: int, text: str) -> None:
     """Past `sys.stdout`, whose flush at exit would turn a closed pipe into a failure."""
-    with contextlib.suppress(OSError), open(descriptor, "wb", closefd=False) as stream:
+    with suppress_and_log(OSError), open(descriptor, "wb", closefd=False) as stream:
+        # An error may name a path, which can hold lone surrogates.
         stream.write(text.encode("utf-8", "replace"))
 
 
@@ -72,6 +73,7 @@ def main() -> None:
     except (SystemExit, KeyboardInterrupt):
         pass
     except Exception as error:
+        logger.debug("The session hook failed", exc_info=True)
         _write(2, f"StateArk's session hook gave no state: {error}\n")
 
 

@@ -14,7 +14,7 @@ from stateark_mcp.hosts.document import Document
 from stateark_mcp.hosts.entries import HookEntry, ServerEntry
 from stateark_mcp.hosts.launch import Launch, is_throw_away
 from stateark_mcp.hosts.machine import Machine
-from stateark_mcp.hosts.table import HOSTS, host_named
+from stateark_mcp.hosts.table import BUILTIN_HOSTS, host_named
 from support import tree
 
 LAUNCH = Launch('C:\\Users\\山田 "#1"\\python.exe', "/data/my store")
@@ -194,7 +194,7 @@ VALUES = st.recursive(
 @given(st.dictionaries(TEXTS, VALUES, min_size=1, max_size=4), st.sampled_from([None, 0, 2, "\t"]))
 def test_any_json_survives_an_entry_coming_and_going(home, servers, indent):
     text = json.dumps({"mcpServers": servers}, indent=indent)
-    added = ServerEntry(HOSTS[0]).add(Document(home / "x.json", text), {"command": "x"})
+    added = ServerEntry(BUILTIN_HOSTS[0]).add(Document(home / "x.json", text), {"command": "x"})
     assert json.loads(added.text) == {"mcpServers": servers | {"stateark": {"command": "x"}}}
     assert added.delete(("mcpServers", "stateark")).text == text
 

@@ -7,9 +7,8 @@ import pytest
 from mcp import Client, MCPError
 
 from stateark_core import Artifact, State
-from stateark_mcp.server import resources
-from stateark_mcp.server.build import build_server
-from stateark_mcp.tools.replies import Caller
+from stateark_mcp.api import Caller, Toolbox
+from stateark_mcp.server import build_server, resources
 from support import overwrite
 
 BASE = "stateark://projects"
@@ -19,7 +18,7 @@ def ask(store, method, *arguments, mode="auto", caller=None, **options):
     """The result, or the protocol's error."""
 
     async def run():
-        async with Client(build_server(store, caller or Caller())[0], mode=mode) as client:
+        async with Client(build_server(Toolbox(store, caller)), mode=mode) as client:
             try:
                 return await getattr(client, method)(*arguments, **options)
             except MCPError as error:

@@ -9,7 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support import REPOSITORY, STATEARK
+from support import REPOSITORY, STATEARK, Server
 
 READERS = {
     "resume_project",
@@ -135,3 +135,15 @@ def test_calls_in_flight_from_two_processes_create_one_project_and_lose_nothing(
     assert len(project.get().state.decisions) == 4
     notes = [*project.get("v0.3").journal, *project.get("v0.4").journal, *project.journal()]
     assert sorted(note.summary for note in notes) == sorted(f"note {n}" for n in range(20))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_undecodable_folder_names_reach_no_reply(tmp_path):
+    root = tmp_path / "store\udcff"
+    with Server(root, STATEARK_STRUCTURED_OUTPUT=1) as server:
+        saved = server.call("savepoint", project_name="p", artifacts=[{"name": "b", "base64_content": "AA=="}])
+        assert "store\ufffd" in saved.text
+        assert "store\ufffd" in server.call("get_artifact", project_name="p", artifact_name="b").text
+        (root / "projects/p").rename(root / "projects/p\udcff")
+        assert server.call("list_projects").fields["projects"][0]["slug"] == "p\ufffd"
+        assert len(server.request("resources/list")["result"]["resources"]) == 2

@@ -188,3 +188,32 @@ def test_a_conflict_is_settled_by_the_very_call_that_the_warning_gives(serve, sh
     assert shop.read("f.txt").text == "B\n"
     assert "Restored v0.3" in last.call("restore_savepoint", project_name="shop", version="0.3").text
     assert shop.read("f.txt").text == "A\n"
+
+
+def test_the_call_that_settles_many_conflicts_survives_a_small_budget(serve, shop):
+    def files(text):
+        return [{"name": f"src/module{number}.py", "text_content": text} for number in range(60)]
+
+    server = serve(STATEARK_REPLY_MAX_BYTES=1000)
+    for text in ("one", "A", "B"):
+        base = {} if text == "one" else {"base_version": "v0.2"}
+        saved = server.call("savepoint", project_name="shop", artifacts=files(text), **base).text
+    [branch] = shop.history().unmerged_branches
+    for text in (saved, server.refused("merge_branch", project_name="shop", branch=branch)):
+        listed, others = re.search(r"resolutions=(.+?)\)\. Add one for each of the other (\d+) files", text).groups()
+        assert (len(json.loads(listed)) + int(others), len(text.encode()) <= 1000) == (60, True)
+    resumed = serve().call("resume_project", project_name="shop", branch=branch).text
+    assert f'merge_branch(project_name="shop", branch="{branch}")' in resumed
+
+
+def test_a_file_in_the_inbox_comes_with_the_call_that_attaches_it(serve, shop, root):
+    server = serve()
+    saved = server.call("savepoint", project_name="shop", artifacts=[{"name": "a.png", "transfer": "pending"}])
+    assert "attach_artifact" not in saved.text
+    (root / "inbox/a.png").write_bytes(PNG)
+    saved = server.call("savepoint", project_name="shop", add={"decisions": ["Ship"]})
+    for text in (saved.text, server.call("resume_project", project_name="shop").text):
+        assert 'attach_artifact(project_name="shop", version="v0.3", name=NAME, path=PATH)' in text
+        assert '"inbox/a.png"' in text
+    server.call("attach_artifact", project_name="shop", version="v0.3", name="a.png", path="inbox/a.png")
+    assert shop.read("a.png").data == PNG

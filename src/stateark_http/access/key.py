@@ -1,6 +1,5 @@
 """The secret in the owner's addresses."""
 
-import contextlib
 import hmac
 import re
 import secrets
@@ -10,6 +9,7 @@ from attrs import field, frozen
 
 from stateark_core import Settings, SettingsError
 from stateark_http.access.private_file import PrivateFile
+from stateark_http.logs import suppress_and_log
 
 STRONG_LENGTH = 24
 MASK = "<key>"
@@ -34,7 +34,7 @@ class AccessKey:
         return len(self.secret) >= STRONG_LENGTH
 
     def matches(self, offered: str) -> bool:
-        return hmac.compare_digest(self.secret.encode(), offered.encode(errors="replace"))
+        return hmac.compare_digest(self.secret.encode(), offered.encode())
 
     def derive(self, purpose: str) -> str:
         """A secret that need not be stored, and that does not give the key away."""
@@ -67,7 +67,7 @@ def _stored_key(file: PrivateFile) -> AccessKey:
             if not read():
                 file.write(secrets.token_urlsafe(32).encode() + b"\n")
     # A copy or a cloud drive may have widened the mode.
-    with contextlib.suppress(OSError):
+    with suppress_and_log(OSError):
         if file.path.stat().st_mode & 0o077:
             file.path.chmod(0o600)
     return AccessKey(read(), str(file.path))

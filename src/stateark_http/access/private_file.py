@@ -11,6 +11,7 @@ from typing import TypeVar
 import filelock
 
 from stateark_core import BusyError, StorageError
+from stateark_http.logs import suppress_and_log
 
 T = TypeVar("T")
 _LOCK_WAIT_SECONDS = 20
@@ -56,7 +57,7 @@ class PrivateFile:
             finally:
                 Path(draft).unlink(missing_ok=True)
         # A revocation must outlast a power cut. Windows cannot open a folder, and needs no such step.
-        with contextlib.suppress(OSError):
+        with suppress_and_log(OSError):
             folder = os.open(self.path.parent, os.O_RDONLY)
             try:
                 os.fsync(folder)
@@ -74,7 +75,7 @@ class PrivateFile:
 def _patiently(step: Callable[[], T]) -> T:
     """Windows refuses to open or replace a file for the moment that another process is using it."""
     for pause in _RETRY_PAUSES:
-        with contextlib.suppress(PermissionError):
+        with suppress_and_log(PermissionError):
             return step()
         time.sleep(pause)
     return step()

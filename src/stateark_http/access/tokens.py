@@ -47,13 +47,13 @@ class Token:
 
 
 @define
-class Records:
+class TokenTable:
     tokens: list[Token] = Factory(list)
     # Registrations by client id, oldest first.
     clients: dict[str, dict[str, Any]] = Factory(dict)
 
     def named(self, name: str) -> Token | None:
-        return next((token for token in self.tokens if _folded(token.name) == _folded(name)), None)
+        return next((token for token in self.tokens if _name_key(token.name) == _name_key(name)), None)
 
 
 def new_secret() -> tuple[str, str]:
@@ -63,10 +63,10 @@ def new_secret() -> tuple[str, str]:
 
 
 def hashed(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def _folded(name: str) -> str:
+def _name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
@@ -76,9 +76,9 @@ class Tokens:
     def __init__(self, root: Path) -> None:
         self._file = PrivateFile(root, ".tokens.json")
 
-    def read(self) -> Records:
+    def read(self) -> TokenTable:
         try:
-            return cattrs.structure(json.loads(self._file.read() or b"{}"), Records)
+            return cattrs.structure(json.loads(self._file.read() or b"{}"), TokenTable)
         except (ValueError, TypeError, cattrs.BaseValidationError) as error:
             raise DamagedError(
                 f"{self._file.path} is damaged, so no token is accepted. "
@@ -86,31 +86,31 @@ class Tokens:
             ) from error
 
     @contextlib.contextmanager
-    def changing(self) -> Iterator[Records]:
-        """The records are written back unless the block raises."""
+    def changing(self) -> Iterator[TokenTable]:
+        """The table is written back unless the block raises."""
         with self._file.locked():
-            records = self.read()
-            yield records
-            self._file.write(json.dumps(cattrs.unstructure(records), ensure_ascii=False, indent=2).encode())
+            table = self.read()
+            yield table
+            self._file.write(json.dumps(cattrs.unstructure(table), ensure_ascii=False, indent=2).encode())
 
     def create(self, name: str, *, read_only: bool) -> str:
         name = name.strip()
         if not (0 < len(name) <= MAX_NAME_CHARS and unicodedata.normalize("NFKC", name).isprintable()):
             raise InvalidInputError(f"A token's name is one line of 1 to {MAX_NAME_CHARS} characters.")
         secret, sha256 = new_secret()
-        with self.changing() as records:
-            if records.named(name):
+        with self.changing() as table:
+            if table.named(name):
                 raise InvalidInputError(f'A token is already named "{name}". Choose another name.')
-            records.tokens.append(Token(name=name, read_only=read_only, sha256=sha256))
+            table.tokens.append(Token(name=name, read_only=read_only, sha256=sha256))
         return secret
 
     def revoke(self, name: str) -> Token:
-        with self.changing() as records:
-            token = records.named(name)
+        with self.changing() as table:
+            token = table.named(name)
             if token is None:
-                known = ", ".join(each.name for each in records.tokens) or "none"
+                known = ", ".join(each.name for each in table.tokens) or "none"
                 raise NotFoundError(f'No token is named "{name}". The tokens: {known}.')
-            records.tokens.remove(token)
+            table.tokens.remove(token)
         return token
 
     def accepted(self, secret: str, resource: str | None) -> Token | None:

@@ -24,7 +24,7 @@ from mcp.shared.auth import OAuthClientInformationFull as Client
 from mcp.shared.auth import OAuthToken
 
 from stateark_http.access.bounded import Tickets
-from stateark_http.access.tokens import MAX_NAME_CHARS, Grant, Records, Token, Tokens, hashed, new_secret
+from stateark_http.access.tokens import MAX_NAME_CHARS, Grant, Token, Tokens, TokenTable, hashed, new_secret
 from stateark_http.site import Site, is_loopback
 
 READ, WRITE = SCOPES = ["read", "write"]
@@ -78,11 +78,11 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         # Hosts ask for scopes of their own invention. Those are accepted, and mean nothing.
         client_info.scope = " ".join(dict.fromkeys([*SCOPES, *(client_info.scope or "").split()]))
         self._give_secret(client_info)
-        with self._tokens.changing() as records:
-            records.clients[client_info.client_id] = client_info.model_dump(mode="json", include=_KEPT_OF_A_CLIENT)
-            approved = {token.grant.client_id for token in records.tokens if token.grant}
-            for client_id in [each for each in records.clients if each not in approved][:-_MOST_UNAPPROVED_CLIENTS]:
-                del records.clients[client_id]
+        with self._tokens.changing() as table:
+            table.clients[client_info.client_id] = client_info.model_dump(mode="json", include=_KEPT_OF_A_CLIENT)
+            approved = {token.grant.client_id for token in table.tokens if token.grant}
+            for client_id in [each for each in table.clients if each not in approved][:-_MOST_UNAPPROVED_CLIENTS]:
+                del table.clients[client_id]
 
     async def get_client(self, client_id: str) -> Client | None:
         registration = self._tokens.read().clients.get(client_id)
@@ -135,12 +135,12 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
             resource=self._site.token_url,
             scopes=code.scopes,
         )
-        with self._tokens.changing() as records:
+        with self._tokens.changing() as table:
             now = time.time()
-            records.tokens = [t for t in records.tokens if not t.grant or now < t.grant.refresh_expires_at]
-            name = _free_name(records, code.client_name)
+            table.tokens = [t for t in table.tokens if not t.grant or now < t.grant.refresh_expires_at]
+            name = _free_name(table, code.client_name)
             token = Token(name=name, read_only=WRITE not in code.scopes, grant=grant)
-            records.tokens.append(token)
+            table.tokens.append(token)
             return _renewed(token, grant, code.scopes)
 
     async def load_refresh_token(self, client: Client, refresh_token: str) -> RefreshToken | None:
@@ -158,15 +158,15 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
         self, client: Client, refresh_token: RefreshToken, scopes: list[str]
     ) -> OAuthToken:
         sha256, now = hashed(refresh_token.token), int(time.time())
-        with self._tokens.changing() as records:
-            if found := _holder_of(records, sha256):
+        with self._tokens.changing() as table:
+            if found := _holder_of(table, sha256):
                 token, grant = found
                 if sha256 == grant.refresh_sha256:
                     grant.spent = dict([*grant.spent.items(), (sha256, now)][-_MOST_SPENT:])
                     return _renewed(token, grant, scopes)
                 # Two parties hold this grant, and there is no telling which is the thief.
                 if now - grant.spent[sha256] > _RETRY_SECONDS:
-                    records.tokens.remove(token)
+                    table.tokens.remove(token)
         raise TokenError("invalid_grant", "This refresh token has been used or revoked.")
 
     async def load_access_token(self, token: str) -> AccessToken | None:
@@ -177,9 +177,9 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
 
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
         sha256 = hashed(token.token)
-        with self._tokens.changing() as records:
-            refreshed, _ = _holder_of(records, sha256) or (None, None)
-            records.tokens = [each for each in records.tokens if each is not refreshed and each.sha256 != sha256]
+        with self._tokens.changing() as table:
+            refreshed, _ = _holder_of(table, sha256) or (None, None)
+            table.tokens = [each for each in table.tokens if each is not refreshed and each.sha256 != sha256]
 
 
 def _allows_writing(scopes: list[str]) -> bool:
@@ -194,13 +194,13 @@ def _is_safe_redirect(uri: str) -> bool:
     return parts.scheme != "http" or is_loopback(parts.hostname or "")
 
 
-def _free_name(records: Records, wanted: str) -> str:
+def _free_name(table: TokenTable, wanted: str) -> str:
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if not records.named(name))
+    return next(name for name in names if not table.named(name))
 
 
-def _holder_of(records: Records, refresh_sha256: str) -> tuple[Token, Grant] | None:
-    for token in records.tokens:
+def _holder_of(table: TokenTable, refresh_sha256: str) -> tuple[Token, Grant] | None:
+    for token in table.tokens:
         if token.grant and refresh_sha256 in (token.grant.refresh_sha256, *token.grant.spent):
             return token, token.grant
     return None

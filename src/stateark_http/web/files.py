@@ -79,7 +79,7 @@ class FilePages:
             )
         file_name = posixpath.basename(content.entry.name)
         plain = re.sub(r"[^A-Za-z0-9._-]", "_", file_name)
-        encoded = quote(file_name, safe="", errors="replace")
+        encoded = quote(file_name, safe="")
         resp.set_header("Content-Disposition", f"attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}")
         resp.set_header("Content-Security-Policy", _DOWNLOAD_POLICY)
         resp.content_type = _IMAGE_TYPES.get(_ending(file_name), "application/octet-stream")

@@ -26,7 +26,7 @@ _FIELD_TITLES = {
 
 
 @frozen
-class Links:
+class RelativeUrls:
     """Relative addresses, which hold behind any proxy and under any path. `key` is None for a stranger."""
 
     root: str
@@ -36,15 +36,15 @@ class Links:
         return f"{self.root}assets/{name}"
 
     def ui(self, *parts: str, **query: object) -> str:
-        return f"{self.root}ui/{self.key}/{quote('/'.join(parts), errors='replace')}{_query(query)}"
+        return f"{self.root}ui/{self.key}/{quote(as_utf8('/'.join(parts)))}{_query(query)}"
 
     def upload(self, **query: object) -> str:
         return f"{self.root}upload/{self.key}{_query(query)}"
 
 
 def _query(values: dict[str, object]) -> str:
-    given = {name: value for name, value in values.items() if value}
-    return f"?{urlencode(given, errors='replace')}" if given else ""
+    given = {name: as_utf8(str(value)) for name, value in values.items() if value}
+    return f"?{urlencode(given)}" if given else ""
 
 
 class Pages:
@@ -63,15 +63,19 @@ class Pages:
             prose=markup.prose, line=markup.line, size=size, counted=_counted, moment=_moment, field=_field_title
         )
 
-    def links(self, req: Request) -> Links:
+    def links(self, req: Request) -> RelativeUrls:
         key = self._site.key.in_url if req.context.get("has_key") else None
-        return Links("../" * (req.path.count("/") - 1) or "./", key)
+        return RelativeUrls("../" * (req.path.count("/") - 1) or "./", key)
 
     def render(self, req: Request, resp: Response, template: str, /, **values: Any) -> None:
         page = self._templates.get_template(template).render(links=self.links(req), **values)
         resp.content_type = falcon.MEDIA_HTML
-        # An undecodable file name holds lone surrogates.
-        resp.data = page.encode(errors="replace")
+        resp.data = as_utf8(page)
+
+
+def as_utf8(body: str) -> bytes:
+    """For a page, an address or an error as it leaves. The name of an undecodable folder holds lone surrogates."""
+    return body.encode(errors="replace")
 
 
 class Assets:

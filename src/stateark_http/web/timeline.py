@@ -1,12 +1,12 @@
 """The geometry of a project's two drawings: its branches, and its state's size."""
 
-import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
 from stateark_core import StateArkError, Store, VersionInfo
+from stateark_http.logs import suppress_and_log
 
 # The height of `.timeline li` in the style sheet.
 _ROW, _LANE = 60, 18
@@ -35,19 +35,19 @@ class Graph:
 
 def branch_graph(newest_first: Sequence[VersionInfo], shown: range) -> Graph:
     rows = {info.version: row for row, info in enumerate(newest_first)}
-    links = [
+    parentage = [
         (row, rows[parent], is_merge > 0)
         for row, info in enumerate(newest_first)
         for is_merge, parent in enumerate(info.parent_versions)
         if parent in rows
     ]
-    lanes = _lanes(newest_first, links)
+    lanes = _lanes(newest_first, parentage)
     nodes = [
         Node(_LANE // 2 + lane * _LANE, _ROW // 2 + row * _ROW, lane and 1 + (lane - 1) % (_COLOURS - 1))
         for row, lane in enumerate(lanes[info.branch] for info in newest_first)
     ]
-    visible = [link for link in links if link[0] < shown.stop and link[1] >= shown.start]
-    drawn = [nodes[row] for row in (*shown, *(end for link in visible for end in link[:2]))]
+    visible = [pair for pair in parentage if pair[0] < shown.stop and pair[1] >= shown.start]
+    drawn = [nodes[row] for row in (*shown, *(end for pair in visible for end in pair[:2]))]
     return Graph(
         nodes=nodes[shown.start : shown.stop],
         edges=[_edge(nodes[child], nodes[parent], is_merge) for child, parent, is_merge in visible],
@@ -57,12 +57,12 @@ def branch_graph(newest_first: Sequence[VersionInfo], shown: range) -> Graph:
     )
 
 
-def _lanes(newest_first: Sequence[VersionInfo], links: list[tuple[int, int, bool]]) -> dict[str, int]:
+def _lanes(newest_first: Sequence[VersionInfo], parentage: list[tuple[int, int, bool]]) -> dict[str, int]:
     """Main keeps the first lane. Branches share another when one ends before the next begins."""
     rows_of: dict[str, list[int]] = {}
     for row, info in enumerate(newest_first):
         rows_of.setdefault(info.branch, []).append(row)
-    for child, parent, is_merge in links:
+    for child, parent, is_merge in parentage:
         rows_of[newest_first[parent if is_merge else child].branch] += [child, parent]
     lanes, taken_until = {"main": 0}, dict[int, int]()
     for branch, rows in sorted(rows_of.items(), key=lambda each: min(each[1])):
@@ -111,7 +111,7 @@ class StateSizes:
         for info in oldest_first[-_MOST_BARS:]:
             measure = self._measured if info is oldest_first[-1] else self._remembered
             # A damaged version gets no bar. Its own page says what is wrong.
-            with contextlib.suppress(StateArkError):
+            with suppress_and_log(StateArkError):
                 sizes[info.version] = measure(slug, info)
         return sizes
 

@@ -1,6 +1,5 @@
 """The page that takes the files which a chat could not hand over."""
 
-import contextlib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -19,6 +18,7 @@ from stateark_core import (
     Store,
 )
 from stateark_http.access.bounded import Tickets
+from stateark_http.logs import suppress_and_log
 from stateark_http.web.failures import explained
 from stateark_http.web.form import Form, received_form
 from stateark_http.web.pages import Pages
@@ -104,7 +104,7 @@ class UploadPage:
     def _choice(self, summary: ProjectSummary) -> _Choice:
         project, choice = self._store.project(summary.slug), _Choice(summary, [], [])
         # One damaged project must not close the page to the others.
-        with contextlib.suppress(StateArkError):
+        with suppress_and_log(StateArkError):
             choice.versions.extend(info.version for info in reversed(project.history().versions))
             choice.heads.extend(map(project.get, ("latest", *summary.unmerged_branches)))
         return choice

@@ -17,16 +17,16 @@ _DIFF_ROWS, _ONE_FILE_DIFF_ROWS = 4_000, 20_000
 
 
 @frozen
-class Page:
+class RowsShown:
     number: int
     last: int
     rows: range
 
 
-def _page(req: Request, total: int) -> Page:
+def _rows_shown(req: Request, total: int) -> RowsShown:
     last = max(math.ceil(total / _ROWS_A_PAGE), 1)
     number = min(req.get_param_as_int("page", min_value=1, default=1), last)
-    return Page(number, last, range(total)[(number - 1) * _ROWS_A_PAGE : number * _ROWS_A_PAGE])
+    return RowsShown(number, last, range(total)[(number - 1) * _ROWS_A_PAGE : number * _ROWS_A_PAGE])
 
 
 class Viewer:
@@ -40,7 +40,7 @@ class Viewer:
             self._search(req, resp, query)
             return
         projects = self._store.projects()
-        page = _page(req, len(projects))
+        page = _rows_shown(req, len(projects))
         rows = [(projects[row], self._open_warnings(projects[row])) for row in page.rows]
         self._pages.render(req, resp, "projects.html", rows=rows, page=page, root=self._store.root)
 
@@ -53,7 +53,7 @@ class Viewer:
     def _search(self, req: Request, resp: Response, query: str) -> None:
         within = req.get_param("project") or None
         hits = self._store.search(query, within)
-        page = _page(req, len(hits))
+        page = _rows_shown(req, len(hits))
         shown = [hits[row] for row in page.rows]
         self._pages.render(req, resp, "search.html", query=query, within=within, hits=shown, total=len(hits), page=page)
 
@@ -61,7 +61,7 @@ class Viewer:
         project = self._store.project(slug)
         history, latest = project.history(), project.resume()
         newest_first = history.versions[::-1]
-        page = _page(req, len(newest_first))
+        page = _rows_shown(req, len(newest_first))
         on_main = [info for info in newest_first[page.rows.start :] if info.branch == latest.savepoint.branch]
         self._pages.render(
             req,
@@ -109,5 +109,5 @@ class Viewer:
         )
 
     def on_get_handoff(self, req: Request, resp: Response, slug: str, version: str) -> None:
-        resp.data = self._store.project(slug).handoff(version).encode(errors="replace")
+        resp.data = self._store.project(slug).handoff(version).encode()
         resp.content_type = falcon.MEDIA_TEXT

@@ -1,6 +1,5 @@
-"""Planning what `setup` and `remove` do to a config. Nothing is written before `Change.apply`."""
+"""Planning what `setup` and `remove` do to a config. Nothing is written before `ConfigChange.apply`."""
 
-import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,16 @@ from stateark_mcp.hosts import config_file
 from stateark_mcp.hosts.document import ConfigError, Document
 from stateark_mcp.hosts.entries import NAME, Command, Entry, HookEntry, ServerEntry
 from stateark_mcp.hosts.formats import Keys
+from stateark_mcp.hosts.host import Host
 from stateark_mcp.hosts.launch import Launch
 from stateark_mcp.hosts.machine import Machine
-from stateark_mcp.hosts.table import Host
+from stateark_mcp.logs import suppress_and_log
 
 _COMMENT_MARKS = ("//", "/*", "#")
 
 
 @frozen
-class Change:
+class ConfigChange:
     """`old` and `new` are the file's content, where None is no file. `was` and `becomes` are the entry."""
 
     entry: Entry
@@ -38,26 +38,26 @@ class Change:
         return config_file.replace(self.path, self.old, self.new) if self.is_needed else None
 
 
-def plan_server(host: Host, machine: Machine, launch: Launch) -> Change:
+def plan_server(host: Host, machine: Machine, launch: Launch) -> ConfigChange:
     entry, path = ServerEntry(host), host.config(machine)
     old = config_file.read(path)
     document = Document.decode(path, old or b"")
     return _addition(entry, old, document, entry.value(entry.launch_for(document, launch, machine)))
 
 
-def plan_hook(host: Host, machine: Machine, launch: Launch) -> Change:
+def plan_hook(host: Host, machine: Machine, launch: Launch) -> ConfigChange:
     entry = HookEntry(host)
     [path] = entry.places(machine)
     old = config_file.read(path)
     return _addition(entry, old, Document.decode(path, old or b""), entry.value(launch, machine))
 
 
-def _addition(entry: Entry, old: bytes | None, document: Document, value: dict[str, Any]) -> Change:
+def _addition(entry: Entry, old: bytes | None, document: Document, value: dict[str, Any]) -> ConfigChange:
     edited = entry.add(document, value)
-    return Change(entry, document.path, old, edited.encode(), _found(entry, document), _found(entry, edited))
+    return ConfigChange(entry, document.path, old, edited.encode(), _found(entry, document), _found(entry, edited))
 
 
-def plan_removal(entry: Entry, path: Path) -> Change | None:
+def plan_removal(entry: Entry, path: Path) -> ConfigChange | None:
     """None when there is nothing to remove."""
     old = config_file.read(path)
     if old is None or NAME.encode() not in old.lower():
@@ -68,17 +68,17 @@ def plan_removal(entry: Entry, path: Path) -> Change | None:
     earlier = _before_setup(entry, path)
     start = earlier or Document(path)
     # If nothing else has changed since setup, the file goes back to the very byte, or away if setup made it.
-    with contextlib.suppress(ConfigError):
+    with suppress_and_log(ConfigError):
         if entry.add(start, value).encode() == old:
-            return Change(entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None)
+            return ConfigChange(entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None)
     while keys := entry.find(document):
         document = _pruned(document.delete(keys), keys[:-1], start)
-    return Change(entry, path, old, document.encode(), value, None)
+    return ConfigChange(entry, path, old, document.encode(), value, None)
 
 
 def _before_setup(entry: Entry, path: Path) -> Document | None:
     for backup in config_file.backups(path):
-        with contextlib.suppress(ConfigError):
+        with suppress_and_log(ConfigError):
             if entry.find(backup) is None:
                 return backup
     return None
@@ -109,7 +109,7 @@ def registered(entry: Entry, path: Path) -> dict[str, Any] | None:
     return _found(entry, Document.decode(path, config_file.read(path) or b""))
 
 
-def hook_launch(launch: Launch, server: Change) -> Launch:
+def hook_launch(launch: Launch, server: ConfigChange) -> Launch:
     """The hook must read the store that the server writes."""
     command = Command.of(server.becomes or {})
     return evolve(launch, root=command.root, env_file=command.env_file)

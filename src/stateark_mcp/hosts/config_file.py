@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from stateark_mcp.hosts.document import ConfigError, Document
+from stateark_mcp.logs import suppress_and_log
 
 _BACKUP = "{name}.stateark-{time}.bak"
 
@@ -28,7 +29,7 @@ def read(path: Path) -> bytes | None:
 def backups(path: Path) -> Iterator[Document]:
     """The readable backups of a config, newest first."""
     for backup in sorted(path.parent.glob(_BACKUP.format(name=glob.escape(path.name), time="*")), reverse=True):
-        with contextlib.suppress(ConfigError):
+        with suppress_and_log(ConfigError):
             yield Document.decode(path, read(backup) or b"")
 
 
@@ -68,7 +69,7 @@ def _staged(beside: Path, content: bytes, like: os.stat_result | None) -> Iterat
             os.fsync(descriptor)
         if like:
             if hasattr(os, "chown"):
-                with contextlib.suppress(PermissionError):
+                with suppress_and_log(PermissionError):
                     os.chown(name, like.st_uid, like.st_gid)
             os.chmod(name, stat.S_IMODE(like.st_mode))
         yield name

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 
 from stateark_core import StateArkError
 from stateark_mcp.hosts.formats import Keys, format_of
+from stateark_mcp.logs import suppress_and_log
 
 
 class ConfigError(StateArkError):
@@ -79,7 +80,7 @@ class Document:
         return self._checked(edited, keys, None)
 
     def _checked(self, edited: Self, keys: Keys, value: Any) -> Self:
-        with contextlib.suppress(ConfigError, RecursionError):
+        with suppress_and_log(ConfigError, RecursionError):
             if _comparable(edited.data) == _comparable(_changed(self.data, keys, value)):
                 return edited
         raise ConfigError(self.path, "its layout cannot be edited without touching other settings")

@@ -11,9 +11,9 @@ from attrs import evolve, frozen
 
 from stateark_mcp.hosts.document import ConfigError, Document
 from stateark_mcp.hosts.formats import Keys
+from stateark_mcp.hosts.host import Host, HostWithHooks
 from stateark_mcp.hosts.launch import HOOK_MODULE, ROOT_VARIABLE, Launch, option_in
 from stateark_mcp.hosts.machine import Machine
-from stateark_mcp.hosts.table import Host
 
 NAME = "stateark"
 _ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
@@ -118,7 +118,7 @@ class HookEntry:
     label = "SessionStart hook"
 
     def places(self, machine: Machine) -> list[Path]:
-        return [self.host.hook_settings(machine)] if self.host.hook_settings else []
+        return [self.host.hook_settings(machine)] if isinstance(self.host, HostWithHooks) else []
 
     def find(self, document: Document) -> Keys | None:
         for group, content in enumerate(document.get(_HOOKS, list) or []):

@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 @frozen
 class Machine:
-    """`platform` is spelled as in `sys.platform`."""
+    """A computer: its `platform` as in `sys.platform`, the user's `home`, and the environment's `variables`."""
 
     platform: str
     home: Path
@@ -19,14 +19,16 @@ class Machine:
 
     @classmethod
     def current(cls) -> Self:
+        """The one that this program runs on."""
         return cls(sys.platform, Path.home(), dict(os.environ))
 
     @property
     def is_windows(self) -> bool:
+        """Whether the platform is `win32`."""
         return self.platform == "win32"
 
     def folder(self, variable: str, default: Path) -> Path:
-        """The folder that a variable names, unless it is blank."""
+        """The folder that the environment's `variable` names, or `default` if that is unset or blank."""
         text = self.variables.get(variable, "").strip()
         if text == "~" or text.startswith(("~/", "~\\")):
             return self.home / text[2:]
@@ -34,6 +36,7 @@ class Machine:
 
     @property
     def local_app_data(self) -> Path:
+        """Where Windows applications keep what does not roam."""
         return self.folder("LOCALAPPDATA", self.home / "AppData/Local")
 
     @property

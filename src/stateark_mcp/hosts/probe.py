@@ -1,6 +1,5 @@
 """Starting a registered command as a desktop host would: from `/`, with a bare PATH."""
 
-import contextlib
 import json
 import os
 import queue
@@ -11,6 +10,7 @@ from typing import IO, Any
 
 from stateark_core import __version__
 from stateark_mcp.hosts.entries import Command
+from stateark_mcp.logs import suppress_and_log
 
 _PATIENCE_SECONDS = 45
 _EXIT_SECONDS = 5
@@ -44,7 +44,7 @@ def start_failure(command: Command) -> str | None:
         except queue.Empty:
             failure = f"it did not answer within {_PATIENCE_SECONDS} seconds"
         finally:
-            with contextlib.suppress(subprocess.TimeoutExpired):
+            with suppress_and_log(subprocess.TimeoutExpired):
                 process.wait(_EXIT_SECONDS)
             process.kill()
             process.wait()

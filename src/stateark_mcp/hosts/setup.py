@@ -9,13 +9,15 @@ from attrs import define, field
 
 from stateark_core.cli import echo
 from stateark_mcp.hosts import changes
-from stateark_mcp.hosts.changes import Change
+from stateark_mcp.hosts.changes import ConfigChange
 from stateark_mcp.hosts.document import ConfigError
 from stateark_mcp.hosts.entries import Command, Entry, HookEntry, ServerEntry
+from stateark_mcp.hosts.host import Host, HostWithHooks
 from stateark_mcp.hosts.launch import LASTING_INSTALL, Launch, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.probe import start_failure
-from stateark_mcp.hosts.table import DEFAULT_HOST, HOSTS, Host
+from stateark_mcp.hosts.table import DEFAULT_HOST
+from stateark_mcp.logs import logger
 
 _WHAT_TO_SAY = """\
 Then, in a chat, say:
@@ -36,7 +38,7 @@ class Installer:
 
     def set_up(self, hosts: Sequence[Host], launch: Launch, *, hooks: bool = False) -> None:
         commands = {host.name: self._register(host, launch, hooks) for host in hosts}
-        if hooks and not any(host.hook_settings for host in hosts):
+        if hooks and not any(isinstance(host, HostWithHooks) for host in hosts):
             _warn("Claude Code was not found here, so --hooks adds nothing.")
         warn_if_throw_away(launch)
         if self.dry_run:
@@ -88,6 +90,7 @@ class Installer:
                     self._apply(change)
                     self._has_hook = True
             except ConfigError as error:
+                logger.debug("The hook's settings cannot be used", exc_info=True)
                 if is_wanted:
                     self._give_snippet(error, entry, path, entry.value(launch, self.machine))
 
@@ -100,7 +103,7 @@ class Installer:
             return False
         return change is not None
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: ConfigChange) -> None:
         host, label = change.entry.host.title, change.entry.label
         if not change.is_needed:
             echo(f"{host}: the {label} is already registered in {change.path}")
@@ -133,9 +136,9 @@ class Installer:
         echo(f"Error: {message}", err=True, fg="red")
 
 
-def print_snippet(name: str, launch: Launch) -> None:
+def print_snippet(name: str, launch: Launch, known: Sequence[Host]) -> None:
     """For a host that is not in the table. Only the snippet goes to stdout."""
-    names = [host.name for host in HOSTS]
+    names = [host.name for host in known]
     near = difflib.get_close_matches(name.lower(), names, 1)
     hint = f"Did you mean {near[0]}?" if near else f"It knows {', '.join(names)}."
     echo(f'StateArk does not know where "{name}" keeps its config. {hint}', err=True)
@@ -153,7 +156,7 @@ def warn_if_throw_away(launch: Launch) -> None:
         )
 
 
-def _shown(change: Change, value: dict[str, Any] | None) -> list[str]:
+def _shown(change: ConfigChange, value: dict[str, Any] | None) -> list[str]:
     """The entry alone and without the values of its variables, because configs hold keys."""
     if value is None:
         return []

@@ -1,38 +1,16 @@
-"""The hosts. To support another, add a row."""
+"""The built-in hosts, and the terms on which a plugin's hosts join them. To support another, add a row."""
 
+import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import field, frozen
-
+from stateark_core import Store
+from stateark_mcp.hosts.formats import SUFFIXES
+from stateark_mcp.hosts.host import Host, HostWithHooks
 from stateark_mcp.hosts.machine import Machine
-
-
-@frozen
-class Host:
-    name: str
-    title: str
-    # Every place where its config may be, the likeliest first. The suffix gives the format.
-    places: Callable[[Machine], Sequence[Path]]
-    # The key under which the config lists servers.
-    section: str = "mcpServers"
-    # What an entry needs besides the command. A value that the user has changed is left alone.
-    defaults: Mapping[str, object] = field(factory=dict)
-    # The host is known or assumed to reject comments and trailing commas.
-    strict_json: bool = False
-    # The file that takes a SessionStart hook.
-    hook_settings: Callable[[Machine], Path] | None = None
-    next_step: str = "Restart it."
-
-    def config(self, machine: Machine) -> Path:
-        places = self.places(machine)
-        return next((place for place in places if os.path.isdir(place.parent)), places[0])
-
-    def is_installed(self, machine: Machine) -> bool:
-        config = self.config(machine)
-        folder = self.hook_settings(machine).parent if self.hook_settings else config.parent
-        return os.path.lexists(config) or os.path.isdir(folder)
+from stateark_mcp.registry import gather
 
 
 def _claude_desktop(machine: Machine) -> list[Path]:
@@ -54,7 +32,7 @@ def _hermes(machine: Machine) -> list[Path]:
     return list(dict.fromkeys(machine.folder("HERMES_HOME", each) / "config.yaml" for each in defaults))
 
 
-HOSTS = (
+BUILTIN_HOSTS = (
     Host(
         "claude-desktop",
         "Claude Desktop",
@@ -62,7 +40,7 @@ HOSTS = (
         strict_json=True,
         next_step="Quit it completely (closing the window is not enough) and open it again.",
     ),
-    Host(
+    HostWithHooks(
         "claude-code",
         "Claude Code",
         lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
@@ -97,13 +75,39 @@ HOSTS = (
     Host("windsurf", "Windsurf", _windsurf),
     Host("hermes", "Hermes", _hermes, section="mcp_servers", next_step="Start a new session."),
 )
-DEFAULT_HOST = HOSTS[0]
+DEFAULT_HOST = BUILTIN_HOSTS[0]
 
 
-def host_named(name: str) -> Host | None:
+def load_hosts(store: Store, machine: Machine) -> tuple[list[Host], list[str]]:
+    """Every usable host, and a sentence for each that is not."""
+    return gather(
+        store, "stateark_hosts", Host, BUILTIN_HOSTS, lambda host, earlier: _require_usable(host, earlier, machine)
+    )
+
+
+def _require_usable(host: Host, earlier: Sequence[Host], machine: Machine) -> None:
+    """A plugin's code is tried here, so that it cannot stop a command halfway through the other hosts."""
+    if not all(isinstance(text, str) and text for text in (host.name, host.title, host.section, host.next_step)):
+        raise TypeError("name, title, section and next_step must be text")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", host.name):
+        raise ValueError("a name has only lower-case letters, digits and -")
+    if host_named(host.name, earlier) or host_named(host.title, earlier):
+        raise ValueError("another host has that name or title")
+    places = host.places(machine)
+    if not (isinstance(places, Sequence) and places and all(isinstance(p, Path) and p.is_absolute() for p in places)):
+        raise TypeError("places must give a list of one or more absolute paths")
+    if any(place.suffix not in SUFFIXES for place in places):
+        raise ValueError(f"a config's name must end in one of {', '.join(SUFFIXES)}")
+    if {"command", "args"} & host.defaults.keys():
+        raise ValueError("defaults cannot hold command or args")
+    json.dumps(dict(host.defaults))
+    host.is_installed(machine)
+
+
+def host_named(name: str, hosts: Sequence[Host] = BUILTIN_HOSTS) -> Host | None:
     """By name or title, whatever the case and spacing."""
     wanted = _letters(name)
-    return next((host for host in HOSTS if wanted in (_letters(host.name), _letters(host.title))), None)
+    return next((host for host in hosts if wanted in (_letters(host.name), _letters(host.title))), None)
 
 
 def _letters(name: str) -> str:

@@ -1,6 +1,8 @@
 """One server for every transport."""
 
 import base64
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import anyio
@@ -8,14 +10,13 @@ import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server
 
-from stateark_core import Store, __version__
+from stateark_core import NotFoundError, __version__
 from stateark_mcp.server.prompts import PromptHandlers
 from stateark_mcp.server.resources import ResourceHandlers
 from stateark_mcp.tools.guidance import INSTRUCTIONS
-from stateark_mcp.tools.replies import Caller
-from stateark_mcp.tools.shapes import schema_of
-from stateark_mcp.tools.toolbox import Tool, Toolbox
-from stateark_mcp.tools.wire import with_lone_surrogates
+from stateark_mcp.tools.replies import Reply
+from stateark_mcp.tools.tool import Tool
+from stateark_mcp.tools.toolbox import Toolbox
 
 _READER_THREADS, _WRITER_THREADS = 16, 256
 
@@ -26,53 +27,76 @@ class ToolHandlers:
         # Separate pools, so that writers who wait for a lock never hold up a read.
         self._readers = anyio.CapacityLimiter(_READER_THREADS)
         self._writers = anyio.CapacityLimiter(_WRITER_THREADS)
+        self._tools: tuple[Tool, ...] | None = None
         self.in_flight = 0
 
     async def list_tools(self, _context: Any, _params: Any) -> types.ListToolsResult:
-        read_only = self._toolbox.session.caller.read_only
-        tools = [tool for tool in self._toolbox.tools.values() if not (read_only and tool.writes)]
-        return types.ListToolsResult(tools=list(map(_described, tools)))
+        with self._counted():
+            return types.ListToolsResult(tools=list(map(_described, await self._offered())))
 
     async def call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        tool = self._toolbox.tools.get(params.name)
-        if tool is None:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are {', '.join(self._toolbox.tools)}.")
+        with self._counted():
+            writes = any(tool.writes and tool.name == params.name for tool in await self._offered())
+            try:
+                reply = await anyio.to_thread.run_sync(
+                    lambda: self._toolbox.call(params.name, params.arguments or {}),
+                    limiter=self._writers if writes else self._readers,
+                )
+            except NotFoundError as error:
+                raise MCPError(types.INVALID_PARAMS, str(error)) from error
+        return _result(reply)
+
+    async def _offered(self) -> tuple[Tool, ...]:
+        if self._tools is None:
+            # Loading runs the plugins' code, which must not stall other requests.
+            self._tools = await anyio.to_thread.run_sync(lambda: self._toolbox.tools)
+        return self._tools
+
+    @contextlib.contextmanager
+    def _counted(self) -> Iterator[None]:
         self.in_flight += 1
         try:
-            reply, structured = await anyio.to_thread.run_sync(
-                lambda: self._toolbox.call(tool, with_lone_surrogates(params.arguments or {})),
-                limiter=self._writers if tool.writes else self._readers,
-            )
+            yield
         finally:
             self.in_flight -= 1
-        content: list[types.ContentBlock] = [types.TextContent(text=text) for text in reply.texts]
-        if reply.image:
-            data, media_type = reply.image
-            content.append(types.ImageContent(data=base64.b64encode(data).decode(), mime_type=media_type))
-        if structured is None:
-            return types.CallToolResult(content=content, is_error=reply.is_error)
-        return types.CallToolResult(content=content, structured_content=dict(structured))
+
+
+def _result(reply: Reply) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(text=text) for text in reply.texts]
+    if reply.image:
+        data, media_type = reply.image
+        content.append(types.ImageContent(data=base64.b64encode(data).decode(), mime_type=media_type))
+    if reply.structured is None:
+        return types.CallToolResult(content=content, is_error=reply.is_error)
+    return types.CallToolResult(content=content, structured_content=dict(reply.structured))
 
 
 def _described(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=schema_of(tool.call),
+        input_schema=tool.schema,
         annotations=types.ToolAnnotations(
             read_only_hint=not tool.writes,
-            destructive_hint=False,
-            idempotent_hint=tool.idempotent,
+            destructive_hint=tool.destructive,
+            # None leaves the hint out, to save tokens.
+            idempotent_hint=tool.idempotent or None,
             open_world_hint=tool.reaches_out,
         ),
     )
 
 
-def build_server(store: Store, caller: Caller) -> tuple[Server[Any], ToolHandlers]:
-    """Touches no file, so the handshake never waits for the store."""
-    toolbox = Toolbox(store, caller)
-    tools, prompts, resources = ToolHandlers(toolbox), PromptHandlers(caller), ResourceHandlers(toolbox)
-    server: Server[Any] = Server(
+def build_server(toolbox: Toolbox) -> Server[Any]:
+    """A server of the MCP SDK with the tools, prompts and resources that the caller of `toolbox` may use.
+
+    It touches no file, so the handshake never waits for the store. Pass each request through `read_request` first.
+    """
+    return server_around(toolbox, ToolHandlers(toolbox))
+
+
+def server_around(toolbox: Toolbox, tools: ToolHandlers) -> Server[Any]:
+    prompts, resources = PromptHandlers(toolbox.context.caller), ResourceHandlers(toolbox.context)
+    return Server(
         "stateark",
         version=__version__,
         instructions=INSTRUCTIONS,
@@ -84,4 +108,3 @@ def build_server(store: Store, caller: Caller) -> tuple[Server[Any], ToolHandler
         on_list_resource_templates=resources.list_templates,
         on_read_resource=resources.read_resource,
     )
-    return server, tools

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import frozen
 from mcp import MCPError, types
 
-from stateark_mcp.tools.replies import Caller
+from stateark_mcp.tools.tool import Caller
 
 _PROJECT = {"project_name": "The project. Default: the one in this chat."}
 

@@ -10,7 +10,9 @@ import anyio.to_thread
 from mcp import MCPError, types
 
 from stateark_core import InvalidInputError, NotFoundError, Project, StateArkError
-from stateark_mcp.tools.toolbox import Toolbox
+from stateark_mcp.tools.replies import error_text
+from stateark_mcp.tools.text import well_formed
+from stateark_mcp.tools.tool import ToolContext
 
 T = TypeVar("T")
 Contents = types.TextResourceContents | types.BlobResourceContents
@@ -29,9 +31,9 @@ _TEMPLATES = {
 
 
 class ResourceHandlers:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._store = toolbox.session.store
-        self._without_paths = toolbox.without_paths
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._store = context.store
 
     async def list_templates(self, _context: Any, _params: Any) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(
@@ -57,17 +59,17 @@ class ResourceHandlers:
         except StateArkError as error:
             is_mistake = isinstance(error, InvalidInputError | NotFoundError)
             code = types.INVALID_PARAMS if is_mistake else types.INTERNAL_ERROR
-            raise MCPError(code, _sendable(self._without_paths(str(error)))) from error
+            raise MCPError(code, well_formed(error_text(self._context, error))) from error
 
     def _page(self, after: str) -> types.ListResourcesResult:
         """The cursor is the last slug, so a save between two pages moves nothing."""
-        projects = {_escaped(project.slug): project for project in self._store.projects()}
+        projects = {_in_uri(project.slug): project for project in self._store.projects()}
         slugs = sorted(slug for slug in projects if slug > after)
         resources = [
             types.Resource(
                 uri=f"{_BASE}/{slug}/{part}",
-                name=_sendable(f"{projects[slug].name}: {part}"),
-                description=_sendable(f"{projects[slug].latest_version} {projects[slug].headline}".strip()),
+                name=well_formed(f"{projects[slug].name}: {part}"),
+                description=f"{projects[slug].latest_version} {projects[slug].headline}".strip(),
                 mime_type=_MARKDOWN,
             )
             for slug in slugs[:_PROJECTS_A_PAGE]
@@ -88,22 +90,21 @@ class ResourceHandlers:
             text = project.resume(version, max_bytes=_MAX_BYTES).text
         else:
             text = _file_list(project, version)
-        return types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=_sendable(text))
+        return types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=well_formed(text))
 
 
-def _sendable(text: str) -> str:
-    # A lone surrogate would end the SDK's writer.
-    return text.encode("utf-8", "replace").decode()
+def _in_uri(slug: str) -> str:
+    """A slug is a folder's name, which may be undecodable."""
+    return quote(well_formed(slug))
 
 
 def _file_list(project: Project, version: str) -> str:
     savepoint = project.get(version)
-    base = f"{_BASE}/{_escaped(project.path.name)}/files"
+    base = f"{_BASE}/{_in_uri(project.path.name)}/files"
     lines = [
         f"- {entry.name} (pending)"
         if entry.pending
-        else f"- {entry.name} ({entry.size_bytes or 0:,} bytes): "
-        f"{base}/{_escaped(entry.name)}?version={savepoint.version}"
+        else f"- {entry.name} ({entry.size_bytes or 0:,} bytes): {base}/{quote(entry.name)}?version={savepoint.version}"
         for entry in savepoint.files
     ]
     return "\n".join([f"# Files of {project.name} {savepoint.version}", "", *(lines or ["None."]), ""])
@@ -121,7 +122,3 @@ def _file(uri: str, project: Project, name: str, version: str) -> Contents:
     return types.BlobResourceContents(
         uri=uri, mime_type=entry.mime_type or "application/octet-stream", blob=base64.b64encode(content.data).decode()
     )
-
-
-def _escaped(name: str) -> str:
-    return quote(name, errors="replace")

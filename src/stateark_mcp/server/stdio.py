@@ -13,12 +13,11 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from stateark_core import Store
-from stateark_mcp.server.build import ToolHandlers, build_server
+from stateark_mcp.server.build import ToolHandlers, server_around
 from stateark_mcp.tools import wire
-from stateark_mcp.tools.replies import Caller
+from stateark_mcp.tools.toolbox import Toolbox
 
 _PIECE_BYTES = 1 << 20
-_ID_WITHIN_BYTES = 1024
 _SETTLE_SECONDS = 0.05
 
 
@@ -43,27 +42,21 @@ class _Requests:
 
     def _read(self) -> str | types.JSONRPCError:
         line = bytearray(piece := self._stream.readline(_PIECE_BYTES))
-        start, end = piece[:_ID_WITHIN_BYTES], piece[-_ID_WITHIN_BYTES:]
         while piece and not piece.endswith(b"\n"):
             piece = self._stream.readline(_PIECE_BYTES)
-            end = (end + piece)[-_ID_WITHIN_BYTES:]
-            if len(line) <= wire.MAX_REQUEST_BYTES:
-                line += piece
-        if len(line) > wire.MAX_REQUEST_BYTES:
-            return _refusal(wire.TOO_LARGE, start, end)
-        raw = bytes(line)
-        if wire.is_too_deep(raw):
-            return _refusal(wire.TOO_DEEP, start, end)
-        return wire.hide_lone_surrogates(raw).decode("utf-8", "replace")
-
-
-def _refusal(message: str, start: bytes, end: bytes) -> types.JSONRPCError:
-    error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
-    return types.JSONRPCError(jsonrpc="2.0", id=wire.request_id(start, end), error=error)
+            line += piece
+            # Of a request past the limit, the middle is dropped. Its id is at one of the ends.
+            del line[wire.MAX_REQUEST_BYTES : -wire.ID_WITHIN_BYTES]
+        try:
+            return wire.read_request(bytes(line)).decode()
+        except wire.RefusedRequestError as refusal:
+            return types.JSONRPCError.model_validate(refusal.response)
 
 
 async def _serve(store: Store) -> None:
-    server, tools = build_server(store, Caller())
+    toolbox = Toolbox(store)
+    tools = ToolHandlers(toolbox)
+    server = server_around(toolbox, tools)
     # A private descriptor: at exit, Python must not wait for a thread that is still reading sys.stdin.
     requests: Any = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb", closefd=False), tools)
     async with stdio_server(stdin=requests) as (reading, writing):

@@ -103,7 +103,7 @@ class DiffCall(PagedCall):
 
 
 @frozen(kw_only=True)
-class ListCall:
+class PageArgument:
     page: int = _argument("", 1)
 
 
@@ -113,7 +113,7 @@ class SyncCall(ProjectCall):
 
 
 @frozen(kw_only=True)
-class SearchCall(ListCall):
+class SearchCall(PageArgument):
     query: str = _required()
     project_name: str | None = _argument()
 

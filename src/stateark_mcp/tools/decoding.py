@@ -2,15 +2,18 @@
 
 import difflib
 import json
+import math
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 import attrs
 
-from stateark_core import Edit, InputProblem, InvalidInputError, State
+from stateark_core import Edit, InputProblem, InvalidInputError, State, StateArkError
 from stateark_mcp.tools.calls import FileResolution, Retirement, SavepointCall
 from stateark_mcp.tools.shapes import Argument, arguments_of, choices, item_shape
-from stateark_mcp.tools.slips import put_right
+from stateark_mcp.tools.slips import correct_slips
+from stateark_mcp.tools.text import well_formed
 from stateark_mcp.tools.wire import TOO_DEEP, is_too_deep
 
 T = TypeVar("T")
@@ -43,37 +46,40 @@ _CHOICE_SYNONYMS = {
     "validated_finding": "finding",
 }
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
 
-class _MisfitError(Exception):
+class _WrongShapeError(Exception):
     """A value cannot be what its field asks for."""
 
 
 @attrs.frozen
-class Unclear(InputProblem):
+class UnclearInput(InputProblem):
     """`is_harmless` marks a slip that was put right, or an argument that resembles none of ours."""
 
     is_harmless: bool = False
 
 
-def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[Unclear]]:
+def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[UnclearInput]]:
     """The request, and all that could not be understood. Only a missing required argument refuses it."""
     decoder = _Decoder()
     try:
         return decoder.object(call, dict(arguments), ""), decoder.problems
-    except _MisfitError as error:
+    except _WrongShapeError as error:
         raise InvalidInputError(" ".join([f"The call {error}.", *(p.message for p in decoder.problems)])) from None
 
 
 class _Decoder:
     def __init__(self) -> None:
-        self.problems: list[Unclear] = []
+        self.problems: list[UnclearInput] = []
 
     def object(self, owner: type[T], given: dict[str, Any], path: str, lists_only: bool = False) -> T:
         known = arguments_of(owner, lists_only)
         values, given = {}, dict(given)
-        for slip, field in put_right(owner, given):
-            self.problems.append(Unclear(f"{path}{slip}", f"{path}{slip} was taken to mean {field}.", is_harmless=True))
+        for slip, field in correct_slips(owner, given):
+            self.problems.append(
+                UnclearInput(f"{path}{slip}", f"{path}{slip} was taken to mean {field}.", is_harmless=True)
+            )
         for argument in known.values():
             if argument.inline:
                 inner = {key: value for key, value in given.items() if key not in known}
@@ -85,8 +91,14 @@ class _Decoder:
             elif value is not None:
                 values |= self._field(known[key], value, f"{path}{key}")
         if missing := [name for name, argument in known.items() if argument.required and name not in values]:
-            raise _MisfitError(f"needs {' and '.join(missing)}")
-        return owner(**values)
+            raise _WrongShapeError(f"needs {' and '.join(missing)}")
+        try:
+            return owner(**values)
+        except StateArkError:
+            raise
+        except ValueError as error:
+            # The validators of attrs put their sentence first, and objects after it.
+            raise _WrongShapeError(f"is not valid: {next(iter(error.args), '')}") from error
 
     def _field(self, argument: Argument, value: Any, path: str) -> dict[str, Any]:
         is_blank = isinstance(value, str) and not value.strip()
@@ -95,8 +107,8 @@ class _Decoder:
             return {}
         try:
             return {argument.name: self._value(argument.shape, value, path, argument.lists_only)}
-        except _MisfitError as error:
-            self.problems.append(Unclear(path, f"{path} was not used: it {error}.", value))
+        except _WrongShapeError as error:
+            self.problems.append(UnclearInput(path, f"{path} was not used: it {error}.", value))
             return {}
 
     def _value(self, shape: Any, value: Any, path: str, lists_only: bool = False) -> Any:
@@ -106,21 +118,13 @@ class _Decoder:
             return self._object_from(shape, _from_json(value), path, lists_only)
         if shape is str:
             return _text(value)
-        word = _text(value).strip().lower() if not isinstance(value, bool) else str(value).lower()
-        if shape is bool and word in _FLAGS:
-            return _FLAGS[word]
-        if shape is int and word.removesuffix(".0").lstrip("-").isdecimal() and len(word) < 18:
-            return int(word.removesuffix(".0").replace("--", ""))
-        if option := _choice(word, choices(shape)):
-            return option
-        expected = {bool: "true or false", int: "a whole number"}.get(shape) or f"one of {', '.join(choices(shape))}"
-        raise _MisfitError(f"must be {expected}")
+        return _scalar(shape, _text(value).strip() if not isinstance(value, bool) else str(value))
 
     def _object_from(self, shape: type[T], value: Any, path: str, lists_only: bool) -> T:
         if isinstance(value, str | int) and not isinstance(value, bool) and shape is not State:
-            value = {next(iter(arguments_of(shape))): value}
+            value = {next(iter(arguments_of(shape)), ""): value}
         if not isinstance(value, dict):
-            raise _MisfitError("must be an object")
+            raise _WrongShapeError("must be an object")
         return self.object(shape, value, f"{path}.", lists_only)
 
     def _list(self, item: Any, value: Any, path: str) -> list[Any]:
@@ -129,14 +133,16 @@ class _Decoder:
         for number, each in enumerate(values):
             try:
                 decoded += [] if each is None else [self._value(item, each, f"{path}[{number}]")]
-            except _MisfitError as error:
-                self.problems.append(Unclear(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each))
+            except _WrongShapeError as error:
+                self.problems.append(
+                    UnclearInput(f"{path}[{number}]", f"{path}[{number}] was not used: it {error}.", each)
+                )
         # Edits apply all or none, and a list with nothing clear in it must not empty the saved one.
         has_unused = any(problem.value is not None for problem in self.problems[problems_before:])
         if has_unused and (item is Edit or not decoded):
             causes = " ".join(problem.message for problem in self.problems[problems_before : problems_before + 3])
             del self.problems[problems_before:]
-            raise _MisfitError(f"is not clear ({causes.rstrip('.')})")
+            raise _WrongShapeError(f"is not clear ({causes.rstrip('.')})")
         return decoded
 
     def _unknown(self, owner: type[Any], known: Mapping[str, Argument], path: str, key: str, value: Any) -> None:
@@ -145,18 +151,42 @@ class _Decoder:
         names = {name: f"{path}{name}" for name in known}
         if owner is SavepointCall or owner is State:
             names = {name: f"state.{name}" for name in arguments_of(State)} | names
-        likely = _likely(key, list(names))
-        hint = f" Did you mean {names[likely]}?" if likely else f" The fields are {', '.join(known)}."
+        nearest = _nearest_field(key, list(names))
+        hint = f" Did you mean {names[nearest]}?" if nearest else f" The fields are {', '.join(known)}."
         message = f"{path}{key[:60]} is not a field, so it was not used.{hint}"
-        self.problems.append(Unclear(f"{path}{key}", message, value, is_harmless=likely is None))
+        self.problems.append(UnclearInput(f"{path}{key}", message, value, is_harmless=nearest is None))
 
 
-def _choice(word: str, options: Collection[str]) -> str | None:
+def _scalar(shape: Any, written: str) -> Any:
+    word = written.lower()
+    if shape is bool and word in _FLAGS:
+        return _FLAGS[word]
+    if shape is int and re.fullmatch(r"-?\d{1,17}(\.0)?", word):
+        return int(word.removesuffix(".0"))
+    if shape is float and _is_finite_number(word):
+        return float(word)
+    if (option := _choice(written, choices(shape))) is not None:
+        return option
+    raise _WrongShapeError(f"must be {_EXPECTED.get(shape) or 'one of ' + ', '.join(choices(shape))}")
+
+
+def _is_finite_number(word: str) -> bool:
+    try:
+        return math.isfinite(float(word))
+    except ValueError:
+        return False
+
+
+def _choice(written: str, options: Collection[str]) -> str | None:
+    if written in options:
+        return written
+    word, by_word = written.lower(), {option.lower(): option for option in options}
     forms = (word, word.removesuffix("s"), word.removesuffix("es"))
-    return next((meant for form in forms if (meant := _CHOICE_SYNONYMS.get(form, form)) in options), None)
+    meanings = (meant for form in forms for meant in (form, _CHOICE_SYNONYMS.get(form)))
+    return next((by_word[meant] for meant in meanings if meant in by_word), None)
 
 
-def _likely(key: str, names: list[str]) -> str | None:
+def _nearest_field(key: str, names: list[str]) -> str | None:
     word = key[:60].lower()
     candidates = [
         *(name for name in (word, *_SYNONYMS.get(word, ())) if name in names),
@@ -181,7 +211,7 @@ def _from_json(value: Any) -> Any:
     """Some hosts send a list or an object as a JSON string."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
-    if is_too_deep(value.encode("utf-8", "replace")):
+    if is_too_deep(well_formed(value).encode()):
         raise InvalidInputError(TOO_DEEP)
     try:
         # Numbers stay as they were written: an id such as 12e345 is not a float.
@@ -192,7 +222,7 @@ def _from_json(value: Any) -> Any:
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
-        return value
+        return well_formed(value)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
-    raise _MisfitError("must be text")
+    raise _WrongShapeError("must be text")

@@ -37,7 +37,7 @@ user, and not for routine steps. The note survives even if the chat ends without
 
 GET_SAVEPOINT = "Read an earlier version's state and file list."
 GET_ARTIFACT = "Read a saved file: its exact text, or where a binary is. Take a line range of a long file."
-ATTACH = "Add one file, such as a pending one, to an existing version. Its fields are as in savepoint."
+ATTACH = "Add one file to an existing version, such as a pending one by its inbox path. Fields are as in savepoint."
 JOURNAL = "List the notes made since the last savepoint."
 HISTORY = 'List a project\'s versions and branches. Call it when the user says "History X".'
 DIFF = (

@@ -3,8 +3,10 @@
 import base64
 
 from stateark_core import FileContent, InvalidInputError, Project, Resume, paginate
-from stateark_mcp.tools import calls, fields
-from stateark_mcp.tools.replies import FRAME_BYTES, Reply, Session, chosen_project, page_of, paged
+from stateark_mcp.tools import calls, next_calls, structured
+from stateark_mcp.tools.replies import FRAME_BYTES, Output, chosen_project, page_of, paged, reply_budget, visible_path
+from stateark_mcp.tools.text import byte_length
+from stateark_mcp.tools.tool import ToolContext
 
 _SMALLEST_RESUME = 500
 _IMAGE_TYPES = {
@@ -15,41 +17,52 @@ _IMAGE_TYPES = {
 }
 
 
-def resume_project(session: Session, call: calls.ResumeCall) -> Reply:
-    project = session.store.find(call.project_name)
-    budget = min(max(call.max_bytes or session.budget, _SMALLEST_RESUME), session.budget)
-    return _resumed(project, project.resume(branch=call.branch, max_bytes=budget, page=call.page))
+def resume_project(context: ToolContext, call: calls.ResumeCall) -> Output:
+    project = context.store.find(call.project_name)
+    budget = min(max(call.max_bytes or reply_budget(context), _SMALLEST_RESUME), reply_budget(context))
+    return _resumed(context, project, project.resume(branch=call.branch, max_bytes=budget, page=call.page), budget)
 
 
-def get_savepoint(session: Session, call: calls.GetSavepointCall) -> Reply:
-    project = session.store.find(call.project_name)
-    return _resumed(project, project.resume(call.version, page=call.page))
+def get_savepoint(context: ToolContext, call: calls.GetSavepointCall) -> Output:
+    project = context.store.find(call.project_name)
+    return _resumed(context, project, project.resume(call.version, page=call.page), reply_budget(context))
 
 
-def _resumed(project: Project, result: Resume) -> Reply:
-    return Reply([result.text], lambda: fields.resumed(project.name, result))
+def _resumed(context: ToolContext, project: Project, result: Resume, budget: int) -> Output:
+    text, savepoint = result.text, result.savepoint
+    awaits_merge = savepoint.branch in result.unmerged_branches
+    has_conflict = awaits_merge and any(finding.code == "merge_conflict" for finding in savepoint.warnings)
+    lines = [
+        next_calls.how_to_see_conflicts(savepoint) if has_conflict else None,
+        next_calls.how_to_attach(context, savepoint, text),
+    ]
+    for line in () if context.caller.read_only else filter(None, lines):
+        # A full page keeps its content. The tools' descriptions say the same.
+        if byte_length(text, line, "\n\n") <= budget:
+            text += f"\n{line}\n"
+    return Output([text], lambda: structured.resumed(project.name, result))
 
 
-def get_artifact(session: Session, call: calls.GetArtifactCall) -> Reply:
-    project = session.store.find(call.project_name)
+def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
+    project = context.store.find(call.project_name)
     content = project.read(call.artifact_name, call.version)
     entry, text = content.entry, content.text
     notices = [paginate(notice, FRAME_BYTES)[0] for notice in (chosen_project(project), content.notice) if notice]
-    described = {"artifact": fields.plain(entry), "local_path": session.local(content.path)}
+    described = {"artifact": structured.plain(entry), "local_path": visible_path(context, content.path)}
     if content.data is None:
         note = f" Note: {entry.note}" if entry.note else ""
         message = f"{entry.name} is pending in {content.version}: its content was not preserved. Ask the user for it."
-        return Reply([message + note, *notices], lambda: described | {"status": "pending"})
+        return Output([message + note, *notices], lambda: described | {"status": "pending"})
     if text is None:
-        return _binary(session, content, notices, described)
+        return _binary(context, content, notices, described)
 
     text = _line_range(text, call.start_line, call.end_line)
-    room = session.budget - sum(len(notice.encode()) for notice in notices)
+    room = reply_budget(context) - sum(len(notice.encode()) for notice in notices)
     if len(text) <= room and len(text.encode()) <= room and call.page == 1:
-        return Reply([text, *notices], lambda: described | {"encoding": "utf8"})
+        return Output([text, *notices], lambda: described | {"encoding": "utf8"})
     # The file's text stands alone in the first block, so that pages can be joined as they are.
     body, footer = page_of(text, call.page, max(room, FRAME_BYTES + 100))
-    return Reply([body, *filter(None, [footer]), *notices], lambda: described | {"encoding": "utf8"})
+    return Output([body, *filter(None, [footer]), *notices], lambda: described | {"encoding": "utf8"})
 
 
 def _line_range(text: str, start: int | None, end: int | None) -> str:
@@ -63,44 +76,44 @@ def _line_range(text: str, start: int | None, end: int | None) -> str:
     return "\n".join(lines[first - 1 : last]) + ("\n" if last < len(lines) else "")
 
 
-def _binary(session: Session, content: FileContent, notices: list[str], described: fields.Fields) -> Reply:
+def _binary(context: ToolContext, content: FileContent, notices: list[str], described: structured.Fields) -> Output:
     entry, data = content.entry, content.data or b""
-    place = f" It is at {path}" if (path := session.local(content.path)) else ""
+    place = f" It is at {path}" if (path := visible_path(context, content.path)) else ""
     texts = [f"{entry.name} is binary: {len(data):,} bytes, verified SHA-256 {entry.sha256}.{place}", *notices]
     is_webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
     media_type = "image/webp" if is_webp else next((t for m, t in _IMAGE_TYPES.items() if data.startswith(m)), None)
-    room = session.budget - len("".join(texts).encode())
+    room = reply_budget(context) - len("".join(texts).encode())
     image = (data, media_type) if media_type and len(data) < room and len(base64.b64encode(data)) <= room else None
-    return Reply(texts, lambda: described | {"encoding": "binary"}, image)
+    return Output(texts, lambda: described | {"encoding": "binary"}, image)
 
 
-def journal(session: Session, call: calls.PagedCall) -> Reply:
-    project = session.store.find(call.project_name)
+def journal(context: ToolContext, call: calls.PagedCall) -> Output:
+    project = context.store.find(call.project_name)
     notes = project.journal()
-    texts = paged(session, notes.text, call.page, project)
-    return Reply(texts, lambda: {"project": project.name, "pending_entries": fields.notes(notes)})
+    texts = paged(context, notes.text, call.page, project)
+    return Output(texts, lambda: {"project": project.name, "pending_entries": structured.notes(notes)})
 
 
-def history(session: Session, call: calls.PagedCall) -> Reply:
-    project = session.store.find(call.project_name)
+def history(context: ToolContext, call: calls.PagedCall) -> Output:
+    project = context.store.find(call.project_name)
     result = project.history()
-    texts = paged(session, result.text, call.page, project)
-    return Reply(texts, lambda: {"project": result.project, "savepoints": fields.plain(result.versions)})
+    texts = paged(context, result.text, call.page, project)
+    return Output(texts, lambda: {"project": result.project, "savepoints": structured.plain(result.versions)})
 
 
-def diff_savepoints(session: Session, call: calls.DiffCall) -> Reply:
-    project = session.store.find(call.project_name)
+def diff_savepoints(context: ToolContext, call: calls.DiffCall) -> Output:
+    project = context.store.find(call.project_name)
     diff = project.diff(call.from_version, call.to_version, file=call.artifact_name)
-    return Reply(paged(session, diff.text, call.page, project), lambda: fields.compared(diff))
+    return Output(paged(context, diff.text, call.page, project), lambda: structured.compared(diff))
 
 
-def list_projects(session: Session, call: calls.ListCall) -> Reply:
-    projects = session.store.projects()
-    root = session.local(session.store.root)
-    texts = paged(session, projects.text, call.page)
-    return Reply(texts, lambda: {"stateark_root": root, "projects": fields.plain(projects)})
+def list_projects(context: ToolContext, call: calls.PageArgument) -> Output:
+    projects = context.store.projects()
+    root = visible_path(context, context.store.root)
+    texts = paged(context, projects.text, call.page)
+    return Output(texts, lambda: {"stateark_root": root, "projects": structured.plain(projects)})
 
 
-def search(session: Session, call: calls.SearchCall) -> Reply:
-    hits = session.store.search(call.query, call.project_name)
-    return Reply(paged(session, hits.text, call.page), lambda: {"hits": fields.plain(hits)})
+def search(context: ToolContext, call: calls.SearchCall) -> Output:
+    hits = context.store.search(call.query, call.project_name)
+    return Output(paged(context, hits.text, call.page), lambda: {"hits": structured.plain(hits)})

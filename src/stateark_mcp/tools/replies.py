@@ -1,4 +1,4 @@
-"""What a tool answers, and who is asking."""
+"""What a tool answers, and how that is cut into pages."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -6,43 +6,56 @@ from typing import Any
 
 from attrs import frozen
 
-from stateark_core import InvalidInputError, Project, Store, paginate
+from stateark_core import InvalidInputError, Project, StateArkError, paginate, without_paths
+from stateark_mcp.tools.text import well_formed
+from stateark_mcp.tools.tool import ToolContext
 
 # Kept free on each page for the lines that say which project and which page this is.
 FRAME_BYTES = 240
 
 
 @frozen(kw_only=True)
-class Caller:
-    """What a transport knows about the other end."""
+class Reply:
+    """The answer to a call. `texts` are its blocks, which together fit the store's reply budget.
 
-    # Not known to be the owner at this machine: learns no local path, and cannot name one.
-    remote: bool = False
-    read_only: bool = False
-    upload_page: str | None = None
+    `is_error` says that the call failed. `image` is a picture's bytes and media type. `structured` is None
+    unless `STATEARK_STRUCTURED_OUTPUT` is on and the tool has such content.
+    """
 
-
-@frozen
-class Session:
-    store: Store
-    caller: Caller
+    texts: tuple[str, ...]
+    is_error: bool = False
+    image: tuple[bytes, str] | None = None
+    structured: Mapping[str, Any] | None = None
 
     @property
-    def budget(self) -> int:
-        return self.store.settings.reply_max_bytes
-
-    def local(self, path: Path | None) -> str | None:
-        return None if self.caller.remote or path is None else str(path)
+    def text(self) -> str:
+        """All the blocks, for a transport that has only one."""
+        return "\n".join(self.texts)
 
 
 @frozen
-class Reply:
-    """`fields` gives the structured content, and runs only when that is turned on."""
+class Output:
+    """What a built-in tool returns. `structured` runs only when structured content is turned on."""
 
     texts: Sequence[str]
-    fields: Callable[[], Mapping[str, Any]] = dict
+    structured: Callable[[], Mapping[str, Any]] | None = None
     image: tuple[bytes, str] | None = None
-    is_error: bool = False
+
+
+def reply_budget(context: ToolContext) -> int:
+    return context.store.settings.reply_max_bytes
+
+
+def visible_path(context: ToolContext, path: Path | None) -> str | None:
+    """None for a caller who must not learn it."""
+    return None if context.caller.remote or path is None else well_formed(str(path))
+
+
+def error_text(context: ToolContext, error: StateArkError) -> str:
+    """An error as this caller may see it."""
+    if not context.caller.remote:
+        return str(error)
+    return without_paths(str(error).replace(str(context.store.root), "<store>"))
 
 
 def page_of(text: str, page: int, budget: int) -> tuple[str, str | None]:
@@ -54,8 +67,8 @@ def page_of(text: str, page: int, budget: int) -> tuple[str, str | None]:
     return pages[page - 1], f"(Page {page} of {len(pages)}.{onward})" if len(pages) > 1 else None
 
 
-def paged(session: Session, text: str, page: int, project: Project | None = None) -> list[str]:
-    body, footer = page_of(text, page, session.budget)
+def paged(context: ToolContext, text: str, page: int, project: Project | None = None) -> list[str]:
+    body, footer = page_of(text, page, reply_budget(context))
     return ["\n".join(filter(None, [chosen_project(project) if project else None, body.removesuffix("\n"), footer]))]
 
 

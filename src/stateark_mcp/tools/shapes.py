@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 
 import attrs
 
-_SCALARS = {str: "string", int: "integer", bool: "boolean"}
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 @attrs.frozen
@@ -24,34 +24,38 @@ class Argument:
 
 
 def arguments_of(owner: type[Any], lists_only: bool = False) -> dict[str, Argument]:
-    """A field with a default and no description is for Python callers alone."""
     return _arguments_of(cast(Hashable, owner), lists_only)
 
 
 @functools.cache
 def _arguments_of(owner: type[Any], lists_only: bool) -> dict[str, Argument]:
     arguments = {}
-    for field in attrs.fields(owner):
+    # In the core's values, a field with a default and no description is for Python callers alone.
+    offers_all = not owner.__module__.startswith("stateark_core.")
+    for field in attrs.fields(attrs.resolve_types(owner)):
         required, metadata, shape = field.default is attrs.NOTHING, field.metadata, _without_none(field.type)
-        if (required or "description" in metadata) and (item_shape(shape) or not lists_only):
+        is_offered = field.init and (offers_all or required or "description" in metadata)
+        if is_offered and (item_shape(shape) or not lists_only):
             flags = (metadata.get("lists_only", False), metadata.get("inline", False))
-            arguments[field.name] = Argument(field.name, shape, required, metadata.get("description", ""), *flags)
+            description = str(metadata.get("description") or "")
+            arguments[field.alias] = Argument(field.alias, shape, required, description, *flags)
     return arguments
 
 
 def item_shape(shape: Any) -> Any:
     """What a list holds, or None when `shape` is not a list."""
-    return typing.get_args(shape)[0] if typing.get_origin(shape) is Sequence else None
+    return typing.get_args(shape)[0] if typing.get_origin(shape) in (Sequence, list) else None
 
 
 def choices(shape: Any) -> tuple[str, ...]:
-    return typing.get_args(shape) if typing.get_origin(shape) is Literal else ()
+    options = typing.get_args(shape) if typing.get_origin(shape) is Literal else ()
+    return options if all(isinstance(option, str) for option in options) else ()
 
 
 def _without_none(shape: Any) -> Any:
-    if typing.get_origin(shape) in (typing.Union, types.UnionType):
-        return next(member for member in typing.get_args(shape) if member is not type(None))
-    return shape
+    is_union = typing.get_origin(shape) in (typing.Union, types.UnionType)
+    members = [member for member in typing.get_args(shape) if member is not type(None)]
+    return members[0] if is_union and len(members) == 1 else shape
 
 
 def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
@@ -60,8 +64,10 @@ def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
         return {"type": "string", "enum": list(options)}
     if item := item_shape(shape):
         return {"type": "array", "items": schema_of(item)}
-    if not attrs.has(shape):
+    if shape in _SCALARS:
         return {"type": _SCALARS[shape]}
+    if not attrs.has(shape):
+        raise TypeError(f"an argument cannot have the type {shape}")
     properties: dict[str, Any] = {}
     required = []
     for argument in arguments_of(shape, lists_only).values():

@@ -16,7 +16,7 @@ _OTHER_NAMES: dict[type[Any], dict[str, str]] = {
 }
 
 
-def put_right(owner: type[Any], given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def correct_slips(owner: type[Any], given: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Move misnamed values to their fields, in `given`. Yields each name and where its value went."""
     for slip, name in _OTHER_NAMES.get(owner, {}).items():
         is_base64 = name == "text_content" and given.get("transfer") == "base64"

@@ -1,114 +1,115 @@
-"""The table of tools, and the one way in which any of them is called."""
+"""The one way in which any tool is called."""
 
-import logging
-from collections.abc import Callable, Mapping
-from typing import Any, Literal
+import functools
+from collections.abc import Mapping
+from typing import Any
 
-from attrs import evolve, frozen
-
-from stateark_core import InvalidInputError, StateArkError, Store, paginate, without_paths
-from stateark_mcp.tools import calls, guidance, reading, syncing, writing
-from stateark_mcp.tools.decoding import decode
-from stateark_mcp.tools.replies import Caller, Reply, Session
+from stateark_core import InvalidInputError, NotFoundError, StateArkError, Store, paginate
+from stateark_mcp.logs import logger
+from stateark_mcp.registry import PLUGIN_FAULTS
+from stateark_mcp.tools.calls import PageArgument
+from stateark_mcp.tools.decoding import UnclearInput, decode
+from stateark_mcp.tools.replies import FRAME_BYTES, Output, Reply, error_text, paged, reply_budget
+from stateark_mcp.tools.table import BuiltinTool, load_tools
+from stateark_mcp.tools.text import byte_length, well_formed, well_formed_json
+from stateark_mcp.tools.tool import PAGE, Caller, Tool, ToolContext
 
 # Hosts give up on a call after 60 seconds, and the model should hear "try again" before that.
 _LOCK_WAIT_MS = 45_000
-
-
-@frozen
-class Tool:
-    name: str
-    description: str
-    call: type[Any]
-    run: Callable[..., Reply]
-    writes: bool = False
-    # The tool keeps what it cannot understand, in place of refusing the call.
-    keeps_unclear_input: bool = False
-    # Calling it again with the same arguments changes nothing more. None leaves the hint out, to save tokens.
-    idempotent: Literal[True] | None = None
-    reaches_out: bool = False
-
-
-TOOLS = (
-    Tool(
-        "savepoint", guidance.SAVEPOINT, calls.SavepointCall, writing.savepoint, writes=True, keeps_unclear_input=True
-    ),
-    Tool("resume_project", guidance.RESUME, calls.ResumeCall, reading.resume_project),
-    Tool("note_event", guidance.NOTE, calls.NoteCall, writing.note_event, writes=True, keeps_unclear_input=True),
-    Tool("get_artifact", guidance.GET_ARTIFACT, calls.GetArtifactCall, reading.get_artifact),
-    Tool("attach_artifact", guidance.ATTACH, calls.AttachCall, writing.attach_artifact, writes=True, idempotent=True),
-    Tool("get_savepoint", guidance.GET_SAVEPOINT, calls.GetSavepointCall, reading.get_savepoint),
-    Tool("history", guidance.HISTORY, calls.PagedCall, reading.history),
-    Tool("diff_savepoints", guidance.DIFF, calls.DiffCall, reading.diff_savepoints),
-    Tool("journal", guidance.JOURNAL, calls.PagedCall, reading.journal),
-    Tool("list_projects", guidance.LIST, calls.ListCall, reading.list_projects),
-    Tool("search", guidance.SEARCH, calls.SearchCall, reading.search),
-    Tool("merge_branch", guidance.MERGE, calls.MergeCall, writing.merge_branch, writes=True),
-    Tool("restore_savepoint", guidance.RESTORE, calls.VersionCall, writing.restore_savepoint, writes=True),
-    Tool(
-        "sync_savepoint",
-        guidance.SYNC,
-        calls.SyncCall,
-        syncing.sync_savepoint,
-        writes=True,
-        idempotent=True,
-        reaches_out=True,
-    ),
-)
+_LONGEST_CHARACTER_BYTES = 4
 
 
 class Toolbox:
-    def __init__(self, store: Store, caller: Caller) -> None:
+    """The tools of `store` as one `caller` meets them; by default, the owner at this machine.
+
+    Making one touches no file and loads no plugin. Threads may share it.
+    """
+
+    def __init__(self, store: Store, caller: Caller | None = None) -> None:
         if store.settings.get("STATEARK_LOCK_WAIT_MS") is None:
             store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
-        self.session = Session(store, caller)
-        self.tools = {tool.name: tool for tool in TOOLS}
-        self.structured = store.settings.get_flag("STATEARK_STRUCTURED_OUTPUT")
+        self._context = ToolContext(store, caller or Caller())
+        self._is_structured = store.settings.get_flag("STATEARK_STRUCTURED_OUTPUT")
 
-    def call(self, tool: Tool, arguments: Mapping[str, Any]) -> tuple[Reply, Mapping[str, Any] | None]:
-        """The reply, within the budget, and its structured content if that is on. Never raises."""
+    @property
+    def context(self) -> ToolContext:
+        """The store and the caller, as each tool is given them."""
+        return self._context
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        """The tools to offer this caller, the built-in ones first."""
+        return tuple(tool for tool in self._by_name.values() if not (tool.writes and self._context.caller.read_only))
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Tool]:
+        tools, _ = load_tools(self._context.store)
+        return {tool.name: tool for tool in tools}
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        """Run the tool `name` with `arguments`, which are parsed JSON. It blocks until the work is done.
+
+        An unknown tool raises `NotFoundError`. Any other failure is a reply with `is_error`, worded for the model.
+        """
+        tool = self._by_name.get(name)
+        if tool is None:
+            raise NotFoundError(f"Unknown tool. The tools are {', '.join(each.name for each in self.tools)}.")
         try:
-            reply = self._run(tool, arguments)
-            content = _sendable(reply.fields()) if self.structured else None
+            output = self._run(tool, arguments)
+            structured = well_formed_json(output.structured()) if self._is_structured and output.structured else None
+            return Reply(texts=self._within_budget(*output.texts), image=output.image, structured=structured)
         except StateArkError as error:
-            reply, content = Reply([self.without_paths(str(error))], is_error=True), None
-        except Exception as error:
-            logging.getLogger(__name__).exception("%s failed", tool.name)
-            message = f"StateArk hit a bug in {tool.name} ({type(error).__name__}). Saved versions are unharmed."
-            reply, content = Reply([message], is_error=True), None
-        return evolve(reply, texts=self._fitted(reply)), content
+            logger.debug("%s was refused", name, exc_info=True)
+            message = error_text(self._context, error)
+        except PLUGIN_FAULTS as error:
+            logger.exception("%s failed", name)
+            who = "StateArk" if isinstance(tool, BuiltinTool) else "A plugin"
+            message = (
+                f"{who} hit a bug in {name} ({type(error).__name__}). Saved versions are unharmed. "
+                "With STATEARK_LOG=error, the server logs the cause."
+            )
+        return Reply(texts=self._within_budget(message), is_error=True)
 
-    def _run(self, tool: Tool, arguments: Mapping[str, Any]) -> Reply:
-        if tool.writes and self.session.caller.read_only:
+    def _run(self, tool: Tool, arguments: Mapping[str, Any]) -> Output:
+        if tool.writes and self._context.caller.read_only:
             raise InvalidInputError(f"This connection is read-only, so {tool.name} wrote nothing.")
-        call, unclear = decode(tool.call, arguments)
-        if tool.keeps_unclear_input:
-            return tool.run(self.session, call, unclear)
-        # Some hosts add arguments of their own. One that resembles ours is a mistake worth stopping for.
-        if mistakes := [problem.message for problem in unclear if not problem.is_harmless]:
-            raise InvalidInputError(" ".join([*mistakes, "Nothing was done."]))
-        return tool.run(self.session, call)
+        if not isinstance(arguments, Mapping):
+            raise InvalidInputError("The arguments must be an object. Nothing was done.")
+        if not isinstance(tool, BuiltinTool):
+            return self._run_and_page(tool, dict(arguments))
+        call, unclear = decode(tool.arguments, arguments)
+        if not tool.keeps_unclear_input:
+            _refuse_mistakes(unclear)
+        output: Output = tool.run(self._context, call, *([unclear] if tool.keeps_unclear_input else []))
+        return output
 
-    def without_paths(self, message: str) -> str:
-        """An error as this caller may see it."""
-        if not self.session.caller.remote:
-            return message
-        return without_paths(message.replace(str(self.session.store.root), "<store>"))
+    def _run_and_page(self, tool: Tool, arguments: dict[str, Any]) -> Output:
+        page_keys = [] if tool.writes else [key for key in arguments if key.lower() == PAGE]
+        paging, unclear_page = decode(PageArgument, {key: arguments.pop(key) for key in page_keys})
+        call, unclear = decode(tool.arguments, arguments)
+        _refuse_mistakes([*unclear, *unclear_page])
+        text = tool.run(self._context, call)
+        if not isinstance(text, str):
+            raise TypeError(f"{tool.name} returned {type(text).__name__}, not text")
+        text, budget = well_formed(text), reply_budget(self._context)
+        if not tool.writes:
+            return Output(paged(self._context, text, paging.page))
+        if byte_length(text) <= budget:
+            return Output([text])
+        # Asking for a second page would write again.
+        return Output([paginate(text, budget - FRAME_BYTES)[0], "(The call is done. The rest of its reply was cut.)"])
 
-    def _fitted(self, reply: Reply) -> list[str]:
-        """Tools page their own text. This is the guard for an error or a notice of any length."""
-        texts, room = [], self.session.budget
-        for text in map(_sendable, reply.texts):
-            if room >= 4:
-                texts.append(paginate(text, room)[0])
-                room -= len(texts[-1].encode())
-        return texts
+    def _within_budget(self, *texts: str) -> tuple[str, ...]:
+        """The guard for an error or a notice of any length. `paginate` also makes each text well-formed."""
+        fitted, room = [], reply_budget(self._context)
+        for text in texts:
+            if room >= _LONGEST_CHARACTER_BYTES:
+                fitted.append(paginate(text, room)[0])
+                room -= byte_length(fitted[-1])
+        return tuple(fitted)
 
 
-def _sendable(value: Any) -> Any:
-    """A lone surrogate, such as an undecodable file name makes, would end the SDK's writer."""
-    if isinstance(value, str):
-        return value if value.isascii() else value.encode("utf-8", "replace").decode()
-    if isinstance(value, Mapping):
-        return {key: _sendable(item) for key, item in value.items()}
-    return [_sendable(item) for item in value] if isinstance(value, list) else value
+def _refuse_mistakes(unclear: list[UnclearInput]) -> None:
+    """Some hosts add arguments of their own. One that resembles ours is a mistake worth stopping for."""
+    if mistakes := [problem.message for problem in unclear if not problem.is_harmless]:
+        raise InvalidInputError(" ".join([*mistakes, "Nothing was done."]))

@@ -13,20 +13,24 @@ from stateark_core import (
     NotFoundError,
     Resolution,
     SaveResult,
+    paginate,
 )
-from stateark_mcp.tools import calls, fields
-from stateark_mcp.tools.replies import Reply, Session
+from stateark_mcp.tools import calls, next_calls, structured
+from stateark_mcp.tools.replies import Output, reply_budget, visible_path
+from stateark_mcp.tools.text import REPLACEMENT, byte_length
+from stateark_mcp.tools.tool import ToolContext
 
 _NO_PATHS = "transfer=path works only on the store's own machine"
+_CUT = "\n(Cut short. resume_project shows the rest.)"
 
 
-def savepoint(session: Session, call: calls.SavepointCall, unclear: Sequence[InputProblem]) -> Reply:
+def savepoint(context: ToolContext, call: calls.SavepointCall, unclear: Sequence[InputProblem]) -> Output:
     problems, artifacts = list(unclear), list(call.artifacts)
     for number, artifact in enumerate(artifacts):
-        if artifact.path and session.caller.remote:
+        if artifact.path and context.caller.remote:
             problems.append(InputProblem(f"artifacts[{number}].path", f"{_NO_PATHS}. Send the content instead."))
             artifacts[number] = _without_path(artifact)
-    result = session.store.project(call.project_name).save(
+    result = context.store.project(call.project_name).save(
         call.state,
         add=call.add,
         retire={each.item: each.reason for each in call.retire},
@@ -42,7 +46,20 @@ def savepoint(session: Session, call: calls.SavepointCall, unclear: Sequence[Inp
         sync_to_cloud=call.sync_to_cloud and not any(problem.field == "sync_to_cloud" for problem in unclear),
         input_problems=problems,
     )
-    return _saved(session, result)
+    return _saved(context, result, _replaced_characters(artifacts))
+
+
+def _replaced_characters(artifacts: Sequence[Artifact]) -> str | None:
+    """Broken text was repaired on its way in, and this character is all that shows it."""
+    names = [
+        artifact.name
+        for artifact in artifacts
+        if REPLACEMENT in (artifact.text_content or "") or any(REPLACEMENT in edit.new for edit in artifact.edits)
+    ]
+    if not names:
+        return None
+    files = names[0][:80] + (f" and {len(names) - 1:,} more" if names[1:] else "")
+    return f"U+FFFD in {files} may stand for invalid UTF-8 or half of a surrogate pair. If so, send it again."
 
 
 def _without_path(artifact: Artifact) -> Artifact:
@@ -50,71 +67,65 @@ def _without_path(artifact: Artifact) -> Artifact:
     return attrs.evolve(artifact, name=name, path=None, transfer=None)
 
 
-def merge_branch(session: Session, call: calls.MergeCall) -> Reply:
+def merge_branch(context: ToolContext, call: calls.MergeCall) -> Output:
     resolutions = [
         Resolution(each.name, each.take, None if each.take and not each.content else each.content)
         for each in call.resolutions
     ]
     try:
-        return _saved(session, session.store.project(call.project_name).merge(call.branch, resolutions))
+        return _saved(context, context.store.project(call.project_name).merge(call.branch, resolutions))
     except ConflictError as error:
-        how = _settling_call(call.project_name, call.branch, error.names)
-        raise ConflictError(f"{error} {how}", error.names) from error
+        how = next_calls.how_to_settle(context, call.project_name, call.branch, error.names)
+        # The call goes first, because an error that is too long loses its end.
+        raise ConflictError(f"{how}\n{error}", error.names) from error
 
 
-def _settling_call(project: str, branch: str, names: Sequence[str]) -> str:
-    resolutions = [{"name": name, "take": "theirs"} for name in names[:50]]
-    arguments = [json.dumps(value, ensure_ascii=False) for value in (project, branch, resolutions)]
-    return "Choose each side, then call merge_branch(project_name={}, branch={}, resolutions={}).".format(*arguments)
+def restore_savepoint(context: ToolContext, call: calls.VersionCall) -> Output:
+    return _saved(context, context.store.project(call.project_name).restore(call.version))
 
 
-def restore_savepoint(session: Session, call: calls.VersionCall) -> Reply:
-    return _saved(session, session.store.project(call.project_name).restore(call.version))
-
-
-def _saved(session: Session, result: SaveResult) -> Reply:
-    savepoint, text = result.savepoint, result.text
-    if result.conflicts:
-        # Near the top, where the cut of a reply that is too long does not reach it.
-        how = _settling_call(savepoint.project_name, savepoint.branch, [each.name for each in result.conflicts])
-        text = text.replace("\n", f"\n{how}\n", 1)
+def _saved(context: ToolContext, result: SaveResult, notice: str | None = None) -> Output:
+    savepoint, conflicts = result.savepoint, [each.name for each in result.conflicts]
+    heading, _, body = result.text.removesuffix("\n").partition("\n")
+    settling = next_calls.how_to_settle(context, savepoint.project_name, savepoint.branch, conflicts)
+    # What to call stands near the top, where the cut of a reply that is too long does not reach it.
+    lines = [heading, settling if conflicts else None, next_calls.how_to_attach(context, savepoint, body), notice, body]
     if savepoint.pending_files:
-        text += f"\n{_how_to_supply(session)}"
-    elif savepoint.previous_version is None and (folder := session.local(savepoint.path)):
-        text += f"\nFolder: {folder}"
-    return Reply([text.removesuffix("\n")], lambda: fields.saved(session, result))
+        lines.append(next_calls.how_to_supply(context))
+    elif savepoint.previous_version is None and (folder := visible_path(context, savepoint.path)):
+        lines.append(f"Folder: {folder}")
+    return Output([_cut_to_budget(context, "\n".join(filter(None, lines)))], lambda: structured.saved(context, result))
 
 
-def _how_to_supply(session: Session) -> str:
-    if session.caller.upload_page:
-        return f"The user can upload them at {session.caller.upload_page}"
-    if inbox := session.local(session.store.root / "inbox"):
-        return f"The user can put them in {inbox}, or run `stateark attach`."
-    return "The user can add them on the store's upload page, or with `stateark attach`."
+def _cut_to_budget(context: ToolContext, text: str) -> str:
+    budget = reply_budget(context)
+    if byte_length(text) <= budget:
+        return text
+    return paginate(text, budget - byte_length(_CUT))[0].removesuffix("\n") + _CUT
 
 
-def attach_artifact(session: Session, call: calls.AttachCall) -> Reply:
-    if call.artifact.path and session.caller.remote:
+def attach_artifact(context: ToolContext, call: calls.AttachCall) -> Output:
+    if call.artifact.path and context.caller.remote:
         raise InvalidInputError(f"{_NO_PATHS}. Send the content instead.")
-    project = session.store.project(call.project_name)
+    project = context.store.project(call.project_name)
     result = project.attach(call.artifact, call.version)
-    return Reply(
-        [result.text.removesuffix("\n")],
+    return Output(
+        ["\n".join(filter(None, [result.text.removesuffix("\n"), _replaced_characters([call.artifact])]))],
         lambda: {
             "project": project.name,
             "version": result.savepoint.version,
-            "artifact": fields.plain(result.entry),
-            "local_path": session.local(result.path),
-            "remaining_warnings": fields.warnings(result.savepoint.warnings),
+            "artifact": structured.plain(result.entry),
+            "local_path": visible_path(context, result.path),
+            "remaining_warnings": structured.warnings(result.savepoint.warnings),
         },
     )
 
 
-def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputProblem]) -> Reply:
+def note_event(context: ToolContext, call: calls.NoteCall, unclear: Sequence[InputProblem]) -> Output:
     # A note has no folder of its own, so what was not understood goes into its detail.
     extras = [f"{problem.field}: {json.dumps(problem.value, ensure_ascii=False)}" for problem in unclear]
     detail = "\n".join(filter(None, [call.detail, *extras]))
-    project = session.store.project(call.project_name)
+    project = context.store.project(call.project_name)
     try:
         # Asking first spares building an error that lists the other projects.
         if call.summary.strip() and not project.exists:
@@ -125,12 +136,12 @@ def note_event(session: Session, call: calls.NoteCall, unclear: Sequence[InputPr
             "Not noted: no saved project has exactly that name. "
             "If it was saved before, use the name from list_projects; otherwise carry on."
         )
-        return Reply(
+        return Output(
             [text],
             lambda: {"tracked": False, "project": call.project_name, "pending_entries": 0, "since_version": None},
         )
     nudge = f" {result.pending_count} notes are waiting: suggest a Savepoint to the user." if result.nudge else ""
-    return Reply(
+    return Output(
         [" ".join([f"Noted.{nudge}", *(f"{problem.message} It is kept in the detail." for problem in unclear)])],
         lambda: {
             "tracked": True,

@@ -12,7 +12,14 @@ from stateark_core.cli import needs_extra
 # The keys and list positions that lead to a value.
 Keys = tuple[str | int, ...]
 
-_MODULES = {".json": "json_text", ".toml": "toml_text", ".yaml": "yaml_text"}
+_MODULES = {
+    ".json": "json_text",
+    ".jsonc": "json_text",
+    ".toml": "toml_text",
+    ".yaml": "yaml_text",
+    ".yml": "yaml_text",
+}
+SUFFIXES = tuple(_MODULES)
 
 
 class Format(Protocol):

@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 
 from stateark_core import Diff, Finding, JournalEntry, Resume, Savepoint, SaveResult
-from stateark_mcp.tools.replies import Session
+from stateark_mcp.tools.replies import visible_path
+from stateark_mcp.tools.tool import ToolContext
 
 Fields = dict[str, Any]
 
@@ -40,17 +41,17 @@ def _files(savepoint: Savepoint) -> Fields:
     }
 
 
-def saved(session: Session, result: SaveResult) -> Fields:
+def saved(context: ToolContext, result: SaveResult) -> Fields:
     savepoint = result.savepoint
     return _files(savepoint) | {
         "project_slug": savepoint.project_slug,
-        "local_path": session.local(savepoint.path),
+        "local_path": visible_path(context, savepoint.path),
         "renamed_artifacts": [{"from": entry.original_name, "to": entry.name} for entry in result.renamed],
         "carried_forward": [entry.name for entry in savepoint.files if entry.carried_forward_from],
         "integrity_warnings": warnings(result.warnings),
         "journal_entries_consumed": len(savepoint.journal),
         "cloud_sync": {"enabled": savepoint.cloud_sync != "disabled", "status": savepoint.cloud_sync},
-        "upload_page": session.caller.upload_page,
+        "upload_page": context.caller.upload_page,
         "next_base_version": result.next_base,
     }
 

@@ -1,0 +1,58 @@
+"""The core words its warnings for any caller. These lines tell a model the very call to make."""
+
+import json
+from collections.abc import Sequence
+
+from stateark_core import Savepoint
+from stateark_mcp.tools.replies import reply_budget, visible_path
+from stateark_mcp.tools.text import byte_length
+from stateark_mcp.tools.tool import ToolContext
+
+# How the core's text gives the path of a pending file that has turned up.
+_INBOX_PATH = '"inbox/'
+
+
+def how_to_settle(context: ToolContext, project: str, branch: str, names: Sequence[str]) -> str:
+    """It takes at most a third of the reply, and then says how many files it leaves out."""
+    resolutions: list[dict[str, str]] = []
+    room = reply_budget(context) // 3
+    for name in names:
+        resolution = {"name": name, "take": "theirs"}
+        room -= byte_length(_json(resolution), ", ")
+        if resolutions and room < 0:
+            break
+        resolutions.append(resolution)
+    call = _call("merge_branch", project_name=project, branch=branch, resolutions=resolutions)
+    rest = f" Add one for each of the other {left:,} files." if (left := len(names) - len(resolutions)) else ""
+    return f"Choose each side, then call {call}.{rest}"
+
+
+def how_to_see_conflicts(savepoint: Savepoint) -> str:
+    call = _call("merge_branch", project_name=savepoint.project_name, branch=savepoint.branch)
+    return f"To settle the conflict, call {call}: it lists what to choose."
+
+
+def how_to_attach(context: ToolContext, savepoint: Savepoint, text: str) -> str | None:
+    """None unless the core's `text` tells of a file in the inbox."""
+    if not (savepoint.pending_files and _INBOX_PATH in text):
+        return None
+    if context.caller.remote:
+        return "This connection cannot read the inbox. The user can run `stateark attach`."
+    known = f"project_name={_json(savepoint.project_name)}, version={_json(savepoint.version)}"
+    return f"For a file in the inbox, call attach_artifact({known}, name=NAME, path=PATH)."
+
+
+def how_to_supply(context: ToolContext) -> str:
+    if context.caller.upload_page:
+        return f"The user can upload them at {context.caller.upload_page}"
+    if inbox := visible_path(context, context.store.root / "inbox"):
+        return f"The user can put them in {inbox}, or run `stateark attach`."
+    return "The user can add them on the store's upload page, or with `stateark attach`."
+
+
+def _call(tool: str, **arguments: object) -> str:
+    return f"{tool}({', '.join(f'{name}={_json(value)}' for name, value in arguments.items())})"
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
