@@ -9,8 +9,7 @@ import pytest
 
 import surface
 from stateark_core import Project, Store
-from stateark_mcp.tools.shapes import schema_of
-from stateark_mcp.tools.toolbox import TOOLS
+from stateark_mcp.tools.table import BUILTIN_TOOLS
 from support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -60,11 +59,11 @@ def test_the_savepoint_in_the_docs_is_a_clean_call(serve, shop):
     assert shop.read("db/schema.sql").text == "id bigint"
 
 
-@pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
+@pytest.mark.parametrize("tool", BUILTIN_TOOLS, ids=lambda tool: tool.name)
 def test_every_tool_is_documented_with_its_arguments(tool):
     row = next(line for line in page("docs/tools.md").splitlines() if line.startswith(f"| `{tool.name}` |"))
     described_in = page("docs/tools.md") if tool.name == "attach_artifact" else row
-    assert undocumented(schema_of(tool.call)["properties"], described_in) == []
+    assert undocumented(tool.schema["properties"], described_in) == []
 
 
 def test_every_command_and_flag_is_documented():
@@ -94,7 +93,7 @@ def test_every_setting_is_documented_and_commented_out_in_the_example():
 
 def test_every_public_name_is_documented():
     names = {name for module in surface.PUBLIC_MODULES for name in module.__all__} | {*vars(Store), *vars(Project)}
-    text = "".join(page(f"docs/{name}.md") for name in ("api", "plugins", "mirrors"))
+    text = "".join(page(f"docs/{name}.md") for name in ("api", "plugins", "mcp-plugins", "mirrors"))
     assert undocumented({name for name in names if not name.startswith("_")}, text) == []
 
 
