@@ -149,3 +149,29 @@ def test_a_read_stops_at_a_misspelt_argument_but_not_at_a_host_s_own(chat):
     _, call = chat
     assert "Did you mean version?" in call("get_artifact", artifact_name="a.txt", verison="v0.1").text
     assert call("get_artifact", artifact_name="a.txt", random_string="x").text == "one two"
+
+
+@pytest.mark.parametrize("names", ["oldText newText", "old-string NEW_STRING", "Old New"])
+def test_an_edit_is_applied_however_its_fields_are_spelled(chat, names):
+    project, call = chat
+    call(artifacts=[{"name": "a.txt", "edits": [dict(zip(names.split(), ["one ", ""], strict=True))]}])
+    assert project.read("a.txt").text == "two"
+
+
+def test_any_field_of_any_tool_may_be_in_camel_case(chat, running):
+    project, call = chat
+    answer = running[0].call(
+        "savepoint",
+        projectName=project.name,
+        syncToCloud=False,
+        state={"nextSteps": ["Ship"]},
+        retire={"Item": "Use SQLite", "Reason": "locks"},
+        artifacts=[{"name": "b.txt", "textContent": "b"}],
+    )
+    assert "Warnings" not in answer.text
+    assert (project.get().state, project.get().sync_to_cloud) == (State(next_steps=["Ship"]), False)
+    call("attach_artifact", fileName="c.txt", textContent="c")
+    assert [call("get_artifact", artifactName=name).text for name in ("b.txt", "c.txt")] == ["b", "c"]
+    assert call("note_event", summary="Gas", sessionId="s").text == "Noted."
+    call(artifacts=[{"name": "b.txt", "text_content": "first", "textContent": "second"}])
+    assert (project.read("b.txt").text, kept(project)[0]["value"]) == ("first", "second")

@@ -12,7 +12,7 @@ import attrs
 from stateark_core import Edit, InputProblem, InvalidInputError, State, StateArkError
 from stateark_mcp.tools.calls import FileResolution, Retirement, SavepointCall
 from stateark_mcp.tools.shapes import Argument, arguments_of, choices, item_shape
-from stateark_mcp.tools.slips import correct_slips
+from stateark_mcp.tools.slips import correct_slips, without_style
 from stateark_mcp.tools.text import well_formed
 from stateark_mcp.tools.wire import TOO_DEEP, is_too_deep
 
@@ -199,7 +199,7 @@ def _nearest_field(key: str, names: list[str]) -> str | None:
 def _as_items(item: Any, value: Any) -> list[Any]:
     """A lone value is one item. Retirements and resolutions may also come as a mapping."""
     fields = list(arguments_of(item)) if item in (Retirement, FileResolution) else []
-    if fields and isinstance(value, dict) and fields[0] not in value:
+    if fields and isinstance(value, dict) and fields[0] not in map(without_style, value):
         return [
             {fields[0]: key, **each} if isinstance(each, dict) else {fields[0]: key, fields[1]: each}
             for key, each in value.items()

@@ -1,5 +1,6 @@
-"""Slips whose meaning is not in doubt. Putting them right spares the model retyping a file or a state."""
+"""Slips whose meaning is not in doubt. Correcting them spares the model retyping a file or a state."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,17 +18,35 @@ _OTHER_NAMES: dict[type[Any], dict[str, str]] = {
 
 
 def correct_slips(owner: type[Any], given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Move misnamed values to their fields, in `given`. Yields each name and where its value went."""
-    for slip, name in _OTHER_NAMES.get(owner, {}).items():
+    """Move misnamed values to their fields, in `given`. Yields each other name and where its value went."""
+    other_names = _OTHER_NAMES.get(owner, {})
+    state_fields = arguments_of(State) if owner is SavepointCall else {}
+    _respell(given, [*arguments_of(owner), *other_names, *state_fields])
+    for slip, name in other_names.items():
         is_base64 = name == "text_content" and given.get("transfer") == "base64"
         field = "base64_content" if is_base64 else name
         if isinstance(given.get(slip), str) and not given.get(field):
             given[field] = given.pop(slip)
             yield slip, field
-    for name, argument in arguments_of(State).items() if owner is SavepointCall else ():
+    for name, argument in state_fields.items():
         # Adding to a list loses nothing, whichever was meant.
         container = "add" if item_shape(argument.shape) else "state"
         fields = given.get(container) or {}
         if given.get(name) is not None and isinstance(fields, dict) and name not in fields:
             given[container] = {**fields, name: given.pop(name)}
             yield name, f"{container}.{name}"
+
+
+def without_style(key: str) -> str:
+    """What `oldText`, `old-text` and `OLD_TEXT` have in common."""
+    return re.sub(r"[ _-]", "", key).lower()
+
+
+def _respell(given: dict[str, Any], names: list[str]) -> None:
+    """A name in another style is the same name, so nothing is said. Of two for one field, the second stays unknown."""
+    if strangers := [key for key in given if key not in names]:
+        spellings = {without_style(name): name for name in names}
+        for key in strangers:
+            name = spellings.get(without_style(key))
+            if name and given.get(name) in (None, ""):
+                given[name] = given.pop(key)
