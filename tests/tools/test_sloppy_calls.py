@@ -175,3 +175,46 @@ def test_any_field_of_any_tool_may_be_in_camel_case(chat, running):
     assert call("note_event", summary="Gas", sessionId="s").text == "Noted."
     call(artifacts=[{"name": "b.txt", "text_content": "first", "textContent": "second"}])
     assert (project.read("b.txt").text, kept(project)[0]["value"]) == ("first", "second")
+
+
+@pytest.mark.parametrize("word", ["null", " NULL", "None", "undefined"])
+def test_a_word_for_null_is_an_absent_argument(chat, word):
+    project, call = chat
+    unused = dict.fromkeys(["transfer", "base64_content", "edits", "path", "kind", "mime_type"], word)
+    answer = call(
+        **dict.fromkeys(["branch", "base_version", "state", "retire", "deleted_artifacts", "checkpoint_type"], word),
+        add={"decisions": ["Ship"]},
+        artifacts=[{"name": "b.txt", "text_content": "b", **unused}],
+    )
+    assert "Warnings" not in answer.text
+    assert (project.get().version, project.get().branch, project.read("b.txt").text) == ("v0.2", "main", "b")
+    assert (
+        call("get_artifact", artifact_name="b.txt", **dict.fromkeys(["version", "page", "end_line"], word)).text == "b"
+    )
+    assert call("get_artifact", artifact_name="b.txt", branch=word).text == "b"
+    assert call("note_event", summary="Gas", type=word, session_id=word).text == "Noted."
+
+
+def test_null_in_prose_is_absent_but_none_is_an_answer(chat):
+    project, call = chat
+    call(title="null", state={"decisions": "null", "current_state": "None", "constraints": "None"})
+    call("note_event", summary="null", detail="null")
+    assert project.get().state == State(decisions=["Use SQLite"], current_state="None", constraints=["None"])
+    assert (project.get().title, [(note.summary, note.detail) for note in project.journal()]) == (
+        None,
+        [("null", None)],
+    )
+
+
+def test_a_file_may_hold_null_or_be_named_so(chat):
+    project, call = chat
+    files = [
+        {"name": "null", "text_content": "null", "path": "null"},
+        {"name": "b.json", "content": "null"},
+        {"name": "c.bin", "transfer": "base64", "base64_content": "null", "text_content": "null"},
+        {"name": "a.txt", "text_content": "null", "edits": [{"old": "two", "new": "null"}]},
+        {"name": "p.png", "transfer": "pending", "text_content": "null"},
+    ]
+    assert "unused" not in call(artifacts=files).text
+    stored = [project.read(each["name"]).data for each in files]
+    assert stored == [b"null", b"null", b"\x9e\xe9e", b"one null", None]

@@ -6,6 +6,7 @@ from typing import Any
 
 from stateark_core import Artifact, Edit, State
 from stateark_mcp.tools.calls import AttachCall, GetArtifactCall, GetSavepointCall, Retirement, SavepointCall
+from stateark_mcp.tools.nulls import drop_nulls
 from stateark_mcp.tools.shapes import arguments_of, item_shape
 
 _OTHER_NAMES: dict[type[Any], dict[str, str]] = {
@@ -22,11 +23,14 @@ def correct_slips(owner: type[Any], given: dict[str, Any]) -> Iterator[tuple[str
     other_names = _OTHER_NAMES.get(owner, {})
     state_fields = arguments_of(State) if owner is SavepointCall else {}
     _respell(given, [*arguments_of(owner), *other_names, *state_fields])
+    drop_nulls(owner, given)
     for slip, name in other_names.items():
         is_base64 = name == "text_content" and given.get("transfer") == "base64"
         field = "base64_content" if is_base64 else name
         if isinstance(given.get(slip), str) and not given.get(field):
             given[field] = given.pop(slip)
+            # Only now is it known which field this is, and whether the others hold content.
+            drop_nulls(owner, given)
             yield slip, field
     for name, argument in state_fields.items():
         # Adding to a list loses nothing, whichever was meant.
