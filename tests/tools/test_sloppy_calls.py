@@ -218,3 +218,23 @@ def test_a_file_may_hold_null_or_be_named_so(chat):
     assert "unused" not in call(artifacts=files).text
     stored = [project.read(each["name"]).data for each in files]
     assert stored == [b"null", b"null", b"\x9e\xe9e", b"one null", None]
+
+
+@pytest.mark.parametrize(
+    "added", [{"wait_for_previous": True}, {"wait_for_previous": "false"}, {"in_background": False}]
+)
+def test_a_host_s_own_switch_leaves_no_trace(chat, added):
+    project, call = chat
+    assert "Warnings" not in call(add={"decisions": ["Ship"]}, **added).text
+    assert not (project.get().path / "kept").exists()
+    assert call("note_event", summary="Gas", **added).text == "Noted."
+    assert project.journal()[0].detail is None
+    assert not call("attach_artifact", name="b.txt", text_content="b", **added).is_error
+    assert call("get_artifact", artifact_name="b.txt", **added).text == "b"
+
+
+def test_what_may_be_content_or_one_of_our_switches_is_still_kept(chat):
+    project, call = chat
+    answer = call(add={"decisions": ["Ship"], "approved": True}, sync=False, thoughts="Why", wait_for_previous=True)
+    assert "Did you mean sync_to_cloud?" in answer.text
+    assert [entry["field"] for entry in kept(project)] == ["add.approved", "sync", "thoughts"]

@@ -45,6 +45,8 @@ _CHOICE_SYNONYMS = {
     "rejection": "rejected",
     "validated_finding": "finding",
 }
+# Gemini CLI's. It is named, because a model may also send it as text.
+_HOSTS_OWN = ("waitforprevious",)
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -152,6 +154,9 @@ class _Decoder:
         if owner is SavepointCall or owner is State:
             names = {name: f"state.{name}" for name in arguments_of(State)} | names
         nearest = _nearest_field(key, list(names))
+        # Hosts add switches of their own to every call. One that is like none of ours holds nothing of the user's.
+        if not path and (without_style(key) in _HOSTS_OWN or (isinstance(value, bool) and nearest is None)):
+            return
         hint = f" Did you mean {names[nearest]}?" if nearest else f" The fields are {', '.join(known)}."
         message = f"{path}{key[:60]} is not a field, so it was not used.{hint}"
         self.problems.append(UnclearInput(f"{path}{key}", message, value, is_harmless=nearest is None))
