@@ -238,3 +238,20 @@ def test_what_may_be_content_or_one_of_our_switches_is_still_kept(chat):
     answer = call(add={"decisions": ["Ship"], "approved": True}, sync=False, thoughts="Why", wait_for_previous=True)
     assert "Did you mean sync_to_cloud?" in answer.text
     assert [entry["field"] for entry in kept(project)] == ["add.approved", "sync", "thoughts"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ({"artifacts": ["a"] * 1_000_000}, "artifacts"),
+        ({"add": {"decisions": json.dumps([""] * 100_001)}}, "add.decisions"),
+        ({"retire": dict.fromkeys(map(str, range(100_001)), "")}, "retire"),
+        ({"state": dict.fromkeys(map(str, range(100_100)), "")}, "state"),
+        ({"deleted_artifacts": [None] * 60_000, "retire": [None] * 60_000}, "retire"),
+    ],
+    ids=["a million", "as a string", "as a mapping", "unknown keys", "together"],
+)
+def test_lists_past_the_limit_are_refused_by_their_length(chat, arguments, named):
+    project, call = chat
+    assert f"at most 100,000 items in all its lists, and {named} passes that" in call(**arguments).text
+    assert project.get().version == "v0.1"

@@ -47,6 +47,8 @@ _CHOICE_SYNONYMS = {
 }
 # Gemini CLI's. It is named, because a model may also send it as text.
 _HOSTS_OWN = ("waitforprevious",)
+# In all the lists of one call. That is ten times the files that a savepoint holds, and takes seconds to decode.
+_MAX_ITEMS = 100_000
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -63,7 +65,7 @@ class UnclearInput(InputProblem):
 
 
 def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[UnclearInput]]:
-    """The request, and all that could not be understood. Only a missing required argument refuses it."""
+    """The request, and all that could not be understood. Only a missing required argument or a limit refuses it."""
     decoder = _Decoder()
     try:
         return decoder.object(call, dict(arguments), ""), decoder.problems
@@ -74,9 +76,21 @@ def decode(call: type[T], arguments: Mapping[str, Any]) -> tuple[T, list[Unclear
 class _Decoder:
     def __init__(self) -> None:
         self.problems: list[UnclearInput] = []
+        self._items = 0
+
+    def _count(self, items: int, path: str) -> None:
+        """Called before the items are decoded, so that the refusal is quick."""
+        self._items += items
+        if self._items > _MAX_ITEMS:
+            raise InvalidInputError(
+                f"A call holds at most {_MAX_ITEMS:,} items in all its lists, and {path or 'this one'} passes that. "
+                "Nothing was done."
+            )
 
     def object(self, owner: type[T], given: dict[str, Any], path: str, lists_only: bool = False) -> T:
         known = arguments_of(owner, lists_only)
+        # An object with more keys than fields is a list in disguise.
+        self._count(max(len(given) - len(known), 0), path.removesuffix("."))
         values, given = {}, dict(given)
         for slip, field in correct_slips(owner, given):
             self.problems.append(
@@ -131,6 +145,7 @@ class _Decoder:
 
     def _list(self, item: Any, value: Any, path: str) -> list[Any]:
         values = value if isinstance(value, list) else _as_items(item, value)
+        self._count(len(values), path)
         decoded, problems_before = [], len(self.problems)
         for number, each in enumerate(values):
             try:
