@@ -243,15 +243,25 @@ def test_what_may_be_content_or_one_of_our_switches_is_still_kept(chat):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ({"artifacts": ["a"] * 1_000_000}, "artifacts"),
+        ({"artifacts": ["a"] * 100_001}, "artifacts"),
         ({"add": {"decisions": json.dumps([""] * 100_001)}}, "add.decisions"),
         ({"retire": dict.fromkeys(map(str, range(100_001)), "")}, "retire"),
         ({"state": dict.fromkeys(map(str, range(100_100)), "")}, "state"),
         ({"deleted_artifacts": [None] * 60_000, "retire": [None] * 60_000}, "retire"),
     ],
-    ids=["a million", "as a string", "as a mapping", "unknown keys", "together"],
+    ids=["a list", "as a string", "as a mapping", "unknown keys", "together"],
 )
 def test_lists_past_the_limit_are_refused_by_their_length(chat, arguments, named):
     project, call = chat
     assert f"at most 100,000 items in all its lists, and {named} passes that" in call(**arguments).text
     assert project.get().version == "v0.1"
+
+
+def test_a_million_artifacts_are_refused_unparsed_but_commas_in_a_file_do_not_count(chat, running):
+    project, call = chat
+    million, table = ["a"] * 1_000_000, '"a",1\\,' * 500_000
+    error = running[0].receive(running[0].start("savepoint", project_name=project.name, artifacts=million))["error"]
+    assert "more than 500,000 values" in error["message"]
+    assert "more than 500,000 values" in call(artifacts=json.dumps(million)).text
+    call(artifacts=[{"name": "b.csv", "text_content": table}])
+    assert project.read("b.csv").text == table

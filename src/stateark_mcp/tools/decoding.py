@@ -14,7 +14,7 @@ from stateark_mcp.tools.calls import FileResolution, Retirement, SavepointCall
 from stateark_mcp.tools.shapes import Argument, arguments_of, choices, item_shape
 from stateark_mcp.tools.slips import correct_slips, without_style
 from stateark_mcp.tools.text import well_formed
-from stateark_mcp.tools.wire import TOO_DEEP, is_too_deep
+from stateark_mcp.tools.wire import past_a_limit
 
 T = TypeVar("T")
 
@@ -231,8 +231,8 @@ def _from_json(value: Any) -> Any:
     """Some hosts send a list or an object as a JSON string."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
-    if is_too_deep(well_formed(value).encode()):
-        raise InvalidInputError(TOO_DEEP)
+    if excess := past_a_limit(well_formed(value).encode()):
+        raise InvalidInputError(excess)
     try:
         # Numbers stay as they were written: an id such as 12e345 is not a float.
         return json.loads(value, parse_int=str, parse_float=str, parse_constant=str, strict=False)

@@ -9,12 +9,15 @@ from stateark_core import InvalidInputError
 
 MAX_REQUEST_BYTES = 100 * 1024 * 1024
 MAX_DEPTH = 64
+# Parsing a million small objects takes a gigabyte. No call that the decoder would accept needs this many.
+MAX_VALUES = 500_000
 TOO_LARGE = "The request is past the limit of 100 MiB, so nothing was saved. Send large files by path."
-TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep, so nothing was saved."
 ID_WITHIN_BYTES = 1024
 
 _INVALID_REQUEST = -32600
-_STRING = rb'(?s)"(?:[^"\\]++|\\.)*+"?'
+_STRING = rb'"(?:[^"\\]++|\\(?s:.))*+"?'
+# Only those outside strings count, and the match ends at the limit.
+_TOO_MANY_COMMAS = rb'(?:(?:%b|[^",]++)*+,){%d}+' % (_STRING, MAX_VALUES)
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 # A whole pair and an escaped backslash match too, so that neither is taken for a lone half.
 _ESCAPE = rb"(?is)\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>ud[89a-f][0-9a-f]{2})|\\)"
@@ -36,20 +39,29 @@ class RefusedRequestError(InvalidInputError):
 def read_request(raw: bytes, size: int | None = None) -> bytes:
     """The JSON-RPC request `raw`, made safe to parse: invalid UTF-8 and lone surrogates become U+FFFD.
 
-    One that is too large or too deeply nested raises `RefusedRequestError`. If its `size` in bytes is known to be
-    past `MAX_REQUEST_BYTES`, its start is enough for `raw`.
+    One that is past the limit on size, depth or values raises `RefusedRequestError`. If its `size` in bytes is
+    known to be past `MAX_REQUEST_BYTES`, its start is enough for `raw`.
     """
     if max(len(raw), size or 0) > MAX_REQUEST_BYTES:
         raise RefusedRequestError(TOO_LARGE, _request_id(raw))
-    if is_too_deep(raw):
-        raise RefusedRequestError(TOO_DEEP, _request_id(raw))
+    if excess := past_a_limit(raw):
+        raise RefusedRequestError(excess, _request_id(raw))
     # The SDK would refuse the whole request over either.
     if b"\\ud" in raw or b"\\uD" in raw:
         raw = re.sub(_ESCAPE, lambda escape: rb"\ufffd" if escape["lone"] else escape[0], raw)
     return raw if raw.isascii() else raw.decode("utf-8", "replace").encode()
 
 
-def is_too_deep(raw: bytes) -> bool:
+def past_a_limit(raw: bytes) -> str | None:
+    """Why this JSON must not be parsed, or None."""
+    if raw.count(b",") >= MAX_VALUES and re.match(_TOO_MANY_COMMAS, raw):
+        return f"The JSON holds more than {MAX_VALUES:,} values, so nothing was saved. Send a folder by its path."
+    if _is_too_deep(raw):
+        return f"The JSON is nested more than {MAX_DEPTH} deep, so nothing was saved."
+    return None
+
+
+def _is_too_deep(raw: bytes) -> bool:
     if raw.count(b"[") + raw.count(b"{") <= MAX_DEPTH:
         return False
     brackets = re.sub(_STRING, b"", raw).translate(None, _NOT_BRACKETS)
