@@ -92,15 +92,16 @@ def test_a_huge_declared_body_is_refused_unread(server):
         assert b" 413 " in connection.recv(100)
 
 
-def test_a_failure_is_logged_without_the_key_and_answered_without_the_path(tmp_path, http_server):
+@pytest.mark.parametrize("level", ["", "debug"])
+def test_a_failure_is_logged_without_the_key_and_answered_without_the_path(tmp_path, http_server, level):
     key = "a-key-that-is-also-a-folder"
-    with http_server(tmp_path / key, STATEARK_ACCESS_KEY=key) as server:
+    with http_server(tmp_path / key, STATEARK_ACCESS_KEY=key, STATEARK_LOG=level) as server:
         server.store.project("shop").save(State(current_state="Open"))
         (server.root / ".tokens.json").write_text("{")
         response = server.request("ping", token="anything")
         assert response.status_code == 500 and tmp_path.name not in response.text
         assert "<key>" in server.log and ".tokens.json is damaged" in server.log
-        assert key not in server.log
+        assert (key in server.log, server.log.count("POST /mcp failed")) == (False, 1)
 
 
 def test_tickets_expire_and_are_bounded(monkeypatch):

@@ -84,3 +84,10 @@ def test_nonsense_gets_a_protocol_error(server, body):
 @pytest.mark.parametrize("method", ["GET", "DELETE"])
 def test_there_is_no_stream_and_no_session(server, method):
     assert server.http.request(method, server.mcp).status_code == 405
+
+
+def test_a_call_with_broken_text_saves_and_says_so(server):
+    arguments = {"project_name": "broken", "artifacts": [{"name": "a.txt", "text_content": "a\ud800b?😀"}]}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "savepoint", "arguments": arguments}}
+    assert "U+FFFD in a.txt" in server.post(content=json.dumps(call).encode().replace(b"?", b"\xff")).text
+    assert server.store.project("broken").read("a.txt").text == "a\ufffdb\ufffd😀"
