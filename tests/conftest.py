@@ -1,9 +1,12 @@
 import contextlib
+import gc
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from launcher import skip_flushes
 from stateark_core import State, Store
 from support import LONG_RUN, Server
 
@@ -17,7 +20,23 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Without a bytecode cache, each new interpreter would compile the whole product again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 _USER_SETTINGS = ("STATEARK_", "SUPABASE_", "AWS_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")
+
+
+def pytest_collection_finish():
+    # What exists by now stays to the end. The collector need not visit it again, here or in a fork.
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _flushes_only_where_they_matter(request, monkeypatch):
+    if not request.node.get_closest_marker("durable"):
+        skip_flushes(monkeypatch.setattr)
 
 
 @pytest.fixture(autouse=True)

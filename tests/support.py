@@ -1,19 +1,21 @@
 """Helpers that drive the product as its users do: by command, and over stdio."""
 
+import io
 import itertools
 import json
 import os
 import queue
 import subprocess
-import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+import launcher
+
 REPOSITORY = Path(__file__).resolve().parent.parent
-STATEARK = [sys.executable, "-m", "stateark_core"]
+STATEARK = launcher.STATEARK
 LONG_RUN = bool(os.environ.get("STATEARK_TEST_LONG"))
 PATIENCE_SECONDS = 120
 
@@ -25,18 +27,20 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
-def stateark(*arguments, status=0, stdin=None, cwd=None, text=True, **variables):
-    """Run the command and check its exit status. Other keyword arguments are environment variables."""
-    done = subprocess.run(
-        [*STATEARK, *map(str, arguments)],
-        input=stdin or ("" if text else b""),
-        capture_output=True,
-        encoding="utf-8" if text else None,
-        cwd=cwd,
-        env=os.environ | {name: str(value) for name, value in variables.items()},
-        timeout=PATIENCE_SECONDS,
-        check=False,
-    )
+def stateark(*arguments, status=0, stdin=None, cwd=None, text=True, cold=False, **variables):
+    """Run the command and check its exit status. Other keyword arguments are environment variables.
+
+    A test about start-up or imports passes `cold=True`, to get an interpreter that has imported nothing yet.
+    """
+    process = launcher.start(arguments, env=os.environ | variables, cwd=cwd, stderr=subprocess.PIPE, cold=cold)
+    try:
+        outputs = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, PATIENCE_SECONDS)
+    finally:
+        process.kill()
+        process.wait()
+    if text:
+        outputs = [io.TextIOWrapper(io.BytesIO(output), encoding="utf-8").read() for output in outputs]
+    done = subprocess.CompletedProcess(process.args, process.returncode, *outputs)
     assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
     return done
 
@@ -73,13 +77,8 @@ class Answer:
 class Server:
     """`stateark serve stdio` behind a bare JSON-RPC client, which can send what no SDK would."""
 
-    def __init__(self, root, **variables):
-        self.process = subprocess.Popen(
-            [*STATEARK, "serve", "stdio", "--root", str(root)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {name: str(value) for name, value in variables.items()},
-        )
+    def __init__(self, root, *, cold=False, **variables):
+        self.process = launcher.start(["serve", "stdio", "--root", root], env=os.environ | variables, cold=cold)
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
         self._answers = {}

@@ -6,15 +6,15 @@ import re
 import shutil
 import signal
 import struct
-import subprocess
 import tempfile
 import zlib
 
 import httpx2
 import pytest
 
+import launcher
 from stateark_core import Store
-from support import PATIENCE_SECONDS, STATEARK, Answer, stateark, unavailable
+from support import PATIENCE_SECONDS, Answer, stateark, unavailable
 
 _CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
 
@@ -22,24 +22,19 @@ _CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-netw
 class HttpServer:
     """`stateark serve http` on a free port. Keyword arguments are environment variables."""
 
-    def __init__(self, root, *arguments, **variables):
+    def __init__(self, root, *arguments, cold=False, **variables):
         self.root, self.store = root, Store(root)
         # A server that a whole module shares starts before the `home` fixture has cleaned the environment.
         inherited = {n: v for n, v in os.environ.items() if not n.startswith(("STATEARK_", "SUPABASE_"))}
         own = {"HOME": root.parent, "USERPROFILE": root.parent, "PORT": 0, **variables}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [*STATEARK, "serve", "http", "--root", str(root), *arguments],
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            encoding="utf-8",
-            env=inherited | {name: str(value) for name, value in own.items()},
-        )
+        command = ["serve", "http", "--root", root, *arguments]
+        self.process = launcher.start(command, env=inherited | own, stderr=self._log, cold=cold)
 
     def __enter__(self):
         self.banner = ""
         while "Ctrl-C" not in self.banner:
-            line = self.process.stdout.readline()
+            line = self.process.stdout.readline().decode().replace("\r\n", "\n")
             assert line, self.log
             self.banner += line
         self.url, self.key = re.findall(r"(http://[^/]+)/ui/(\S+)/", self.banner)[-1]

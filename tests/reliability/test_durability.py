@@ -9,7 +9,7 @@ from reliability.scenarios import every_write
 
 from stateark_core import Artifact
 
-pytestmark = posix_only
+pytestmark = [posix_only, pytest.mark.durable]
 
 # Caches and scratch space: losing these loses nothing.
 EXPENDABLE = re.compile(r"/(project\.json|README\.md|inbox|\.search[^/]*|\.(staging|tmp)-[^/]*(/.*)?)$")

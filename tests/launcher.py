@@ -1,0 +1,213 @@
+"""Starts `stateark` without waiting for its imports, which take longer than most tests.
+
+This file runs as a process of its own, the launcher, which imports the product once and then forks for each
+command. A fork has its own arguments, environment, folder and streams, and ends as any Python program does.
+"""
+
+import atexit
+import contextlib
+import functools
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+STATEARK = [sys.executable, "-m", "stateark_core"]
+# Windows has no fork, and the system libraries of macOS are not safe to use after one.
+FORKS = sys.platform == "linux" and not os.environ.get("STATEARK_TEST_COLD")
+
+_PACKAGES = ("stateark_core", "stateark_mcp", "stateark_http", "stateark_sync")
+_launching = threading.Lock()
+
+
+def start(arguments, *, env, cwd=None, stderr=None, cold=False):
+    """The running command, with binary pipes for stdin and stdout. `cold` asks for a new interpreter."""
+    arguments = [str(argument) for argument in arguments]
+    env = {name: str(value) for name, value in env.items()}
+    if FORKS and not cold and _start_up_variables(env) == _USUAL_START_UP:
+        return Fork(arguments, env, cwd, stderr)
+    pipe = subprocess.PIPE
+    return subprocess.Popen([*STATEARK, *arguments], stdin=pipe, stdout=pipe, stderr=stderr, cwd=cwd, env=env)
+
+
+def _start_up_variables(env):
+    """Python reads these only as it starts, so a fork would ignore them."""
+    names = ("PYTHON", "LANG", "LC_", "TZ")
+    return {name: env[name] for name in env if name.startswith(names) and name != "PYTHONDONTWRITEBYTECODE"}
+
+
+_USUAL_START_UP = _start_up_variables(os.environ)
+
+
+def skip_flushes(patch):
+    """Only a power cut shows whether data has reached the disk. `patch` is a `setattr`."""
+    patch(os, "fsync", os.fstat)  # This still refuses a closed descriptor.
+    if sys.platform == "darwin":
+        import fcntl
+
+        patch(fcntl, "F_FULLFSYNC", fcntl.F_GETFD)
+
+
+class Fork:
+    """The part of `subprocess.Popen` that the tests use."""
+
+    def __init__(self, arguments, env, cwd, stderr):
+        self.args, self.returncode, self.stderr = arguments, None, None
+        request = {"arguments": arguments, "env": env, "cwd": os.path.abspath(cwd or os.curdir)}
+        their_stdin, self.stdin = _pipe()
+        self.stdout, their_stdout = _pipe()
+        if stderr == subprocess.PIPE:
+            self.stderr, their_stderr = _pipe()
+        else:
+            their_stderr = os.fdopen(os.dup(stderr.fileno() if stderr else 2), "wb")
+        ours, theirs = socket.socketpair()
+        with theirs, their_stdin, their_stdout, their_stderr, _launching:
+            descriptors = [each.fileno() for each in (theirs, their_stdin, their_stdout, their_stderr)]
+            socket.send_fds(_launcher(), [b"."], descriptors)
+        with ours:
+            ours.sendall(json.dumps(request).encode() + b"\n")
+            # Two lines come back: the process id now, and the exit status at the end.
+            self._reports = ours.makefile("rb", buffering=0)
+        self._waiting = threading.Lock()
+        self.pid = int(self._reports.readline())
+
+    def poll(self):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.wait(0)
+        return self.returncode
+
+    def wait(self, timeout=None):
+        # Another thread may be waiting already, while this one polls in order to kill.
+        if not self._waiting.acquire(timeout=-1 if timeout is None else timeout):
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        try:
+            if self.returncode is None:
+                if not select.select([self._reports], [], [], timeout)[0]:
+                    raise subprocess.TimeoutExpired(self.args, timeout)
+                with self._reports:
+                    self.returncode = int(self._reports.readline())
+            return self.returncode
+        finally:
+            self._waiting.release()
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def communicate(self, input=None, timeout=None):
+        def feed():
+            with contextlib.suppress(BrokenPipeError), self.stdin:
+                self.stdin.write(input or b"")
+
+        def drain(stream):
+            with stream:
+                return stream.read()
+
+        # A thread for each pipe, so that a full one holds up no other.
+        pool = ThreadPoolExecutor(3)
+        pool.submit(feed)
+        outputs = [stream and pool.submit(drain, stream) for stream in (self.stdout, self.stderr)]
+        pool.shutdown(wait=False)
+        self.wait(timeout)
+        return tuple(output and output.result(timeout) for output in outputs)
+
+
+def _pipe():
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+
+
+@functools.cache
+def _launcher():
+    """The socket of this process's launcher, which ends when the socket closes."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # Forks inherit sys.stdout and its like, which must not take their streams for seekable files.
+        process = subprocess.Popen(
+            [sys.executable, "-P", __file__, str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            env=_USUAL_START_UP,
+        )
+    if not ours.recv(1):
+        raise RuntimeError(f"The launcher did not start:\n{process.communicate()[1].decode()}")
+    atexit.register(process.communicate)
+    atexit.register(ours.shutdown, socket.SHUT_RDWR)
+    return ours
+
+
+# The rest runs in the launcher.
+
+
+def _import_the_product():
+    for package in map(importlib.import_module, _PACKAGES):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.startswith(("stateark_core.__main__", "stateark_core.testing")):
+                importlib.import_module(module.name)
+    # Otherwise each fork's collector would visit, and so copy, all of this memory.
+    gc.freeze()
+
+
+def _fork_for_each_request(requests):
+    """Returns only in a fork, with what it is to run."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for the watchers.
+    requests.sendall(b".")
+    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+        if os.fork() == 0:
+            requests.close()
+            return _fork_and_watch(socket.socket(fileno=descriptors[0]), descriptors[1:])
+        for descriptor in descriptors:
+            os.close(descriptor)
+    sys.exit()
+
+
+def _fork_and_watch(test, streams):
+    """Only a parent learns an exit status, so one stays behind to tell the test."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    with test, test.makefile("rb") as lines:
+        request = json.loads(lines.readline())
+        if (command := os.fork()) == 0:
+            return request, streams
+        try:
+            for stream in streams:
+                os.close(stream)
+            test.sendall(b"%d\n" % command)
+            test.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(command, 0)[1]))
+        finally:
+            os._exit(0)
+
+
+def _become_the_command(request, streams):
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    os.environ.clear()
+    os.environ.update(request["env"])
+    os.chdir(request["cwd"])
+    sys.path.insert(0, os.getcwd())  # As `python -m` does.
+    sys.argv[1:] = request["arguments"]
+    runpy.run_module("stateark_core", run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    _import_the_product()
+    skip_flushes(setattr)
+    _become_the_command(*_fork_for_each_request(socket.socket(fileno=int(sys.argv[1]))))
