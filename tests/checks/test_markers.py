@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 
 from stateark_core import Artifact
 from stateark_core.language.markers import find_marker
+from stateark_core.plugins.builtin import builtin_plugins
+from stateark_core.testing import candidate, findings
 from support import codes
 
+RULE = builtin_plugins()["builtin:truncation_marker"]
 CASES = [
     pytest.param(json.loads(line), id=f"{path.stem}:{number}")
     for path in sorted((Path(__file__).parents[1] / "cases").glob("markers*.jsonl"))
@@ -26,7 +29,13 @@ FRAGMENTS = [
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_labelled_case(store, case):
+def test_labelled_case(case):
+    found = findings(RULE, candidate(files={case["name"]: case["text"]}))
+    assert [each.code for each in found] == (["truncation_marker"] if case["truncated"] else []), case["text"]
+
+
+@pytest.mark.parametrize("case", CASES[::50])
+def test_labelled_case_in_a_real_save(store, case):
     saved = store.project("p").save(artifacts=[Artifact.text(case["name"], case["text"])])
     assert ("truncation_marker" in codes(saved)) == case["truncated"], case["text"]
 

@@ -2,24 +2,38 @@
 
 import json
 import re
-import tempfile
 import unicodedata
 from pathlib import Path
 
 import pytest
 
-from stateark_core import Artifact, State, Store
+from stateark_core import Artifact, State
+from stateark_core.plugins.builtin import builtin_plugins
+from stateark_core.testing import candidate, findings
 
 CASES = Path(__file__).parents[1] / "cases"
+RULE = builtin_plugins()["builtin:artifacts_mentioned_but_missing"]
 
 
 def missing(text, known=()):
     """The files that a savepoint with this state and these files is asked about."""
-    with tempfile.TemporaryDirectory() as root:
-        project = Store(root, discover=False).project("p")
-        saved = project.save(State(current_state=text), artifacts=map(Artifact.pending, known))
-    messages = [each.message for each in saved.warnings if each.code == "artifacts_mentioned_but_missing"]
+    return names_in(findings(RULE, candidate(State(current_state=text), dict.fromkeys(known))))
+
+
+def names_in(warnings):
+    messages = [each.message for each in warnings if each.code == "artifacts_mentioned_but_missing"]
     return [name for message in messages for name in re.findall(r": (.+)\. Are", message)[0].split(", ")]
+
+
+@pytest.fixture
+def missing_in_a_save(store):
+    """The same through a real save, which first tidies the text and the names."""
+
+    def save(text, known=()):
+        project = store.project(f"p{len(store.projects())}")
+        return names_in(project.save(State(current_state=text), artifacts=map(Artifact.pending, known)).warnings)
+
+    return save
 
 
 def load(*names):
@@ -31,10 +45,19 @@ def load(*names):
     ]
 
 
-@pytest.mark.parametrize(("text", "files"), load("mentions.jsonl", "mentions_more.jsonl"))
+LABELLED = load("mentions.jsonl", "mentions_more.jsonl")
+
+
+@pytest.mark.parametrize(("text", "files"), LABELLED)
 def test_exactly_the_named_files_are_missing_until_they_are_known(text, files):
     assert missing(text) == files
     assert missing(text, files) == []
+
+
+@pytest.mark.parametrize(("text", "files"), LABELLED[::20])
+def test_a_real_save_asks_about_the_same_files(missing_in_a_save, text, files):
+    assert missing_in_a_save(text) == files
+    assert missing_in_a_save(text, files) == []
 
 
 @pytest.mark.parametrize(
@@ -53,8 +76,8 @@ def test_exactly_the_named_files_are_missing_until_they_are_known(text, files):
         ("请认真核对部署指南.md。", "部署指南.md"),
     ],
 )
-def test_a_known_file_may_be_spelt_differently(text, known):
-    assert missing(text, [known]) == []
+def test_a_known_file_may_be_spelt_differently(missing_in_a_save, text, known):
+    assert missing_in_a_save(text, [known]) == []
 
 
 @pytest.mark.parametrize(
@@ -70,5 +93,5 @@ def test_each_file_is_reported_once_in_order():
 
 
 @pytest.mark.parametrize("unit", ["a.", "a/", "漢", "://", "file", "\ud800.", "\0", "(a)/"])
-def test_one_huge_line_hides_nothing_after_it(unit):
-    assert missing(unit * 50_000 + " see app.py") == ["app.py"]
+def test_one_huge_line_hides_nothing_after_it(missing_in_a_save, unit):
+    assert missing_in_a_save(unit * 50_000 + " see app.py") == ["app.py"]
