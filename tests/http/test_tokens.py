@@ -9,6 +9,11 @@ import pytest
 from stateark_core import Artifact, State, Store, hookimpl
 from support import overwrite, stateark, tree
 
+NO_PAUSES = """
+from stateark_core.mirror import connection
+connection._PAUSES_SECONDS = [0 for _ in connection._PAUSES_SECONDS]
+"""
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, http_server):
@@ -132,7 +137,10 @@ def test_a_broken_mirror_shows_a_token_no_path(tmp_path, root, shop, http_server
     blocked.parent.write_text("")
     mirror = {"STATEARK_SYNC_URL": tmp_path.as_uri() + "/mirror"}
     mirror[variable] = blocked.as_uri() if variable.endswith("URL") else blocked
-    with http_server(root, STATEARK_STRUCTURED_OUTPUT=1, **mirror) as server:
+    # Each write would wait over a second between its tries of the mirror. The tries stay, and the pauses go.
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(NO_PAUSES)
+    with http_server(root, STATEARK_STRUCTURED_OUTPUT=1, PYTHONPATH=tmp_path / "site", **mirror) as server:
         token = server.token("create", "phone").strip()
         assert server.call("sync_savepoint", token, project_name="shop").is_error
         said = everything_said(server, token, "shop")
