@@ -2,6 +2,8 @@ import contextlib
 import gc
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -39,10 +41,16 @@ def _flushes_only_where_they_matter(request, monkeypatch):
         skip_flushes(monkeypatch.setattr)
 
 
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(_homes, monkeypatch):
     """No test sees the real home folder or the user's settings."""
-    folder = tmp_path_factory.mktemp("home")
+    # `mktemp` lists all earlier folders to number the next, which is slow with thousands of tests.
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=_homes))
     for name in list(os.environ):
         if name in ("PORT", "NO_COLOR") or (name.startswith(_USER_SETTINGS) and "_TEST" not in name):
             monkeypatch.delenv(name)

@@ -168,7 +168,6 @@ def _import_the_product():
 
 def _fork_for_each_request(requests):
     """Returns only in a fork, with what it is to run."""
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for the watchers.
     requests.sendall(b".")
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
         if os.fork() == 0:
@@ -176,12 +175,20 @@ def _fork_for_each_request(requests):
             return _fork_and_watch(socket.socket(fileno=descriptors[0]), descriptors[1:])
         for descriptor in descriptors:
             os.close(descriptor)
-    sys.exit()
+        _collect_watchers()
+    _collect_watchers()
+    os._exit(0)
+
+
+def _collect_watchers():
+    """This also adds their processor time to the run's, for whoever measures it."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _fork_and_watch(test, streams):
     """Only a parent learns an exit status, so one stays behind to tell the test."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     with test, test.makefile("rb") as lines:
         request = json.loads(lines.readline())
         if (command := os.fork()) == 0:
