@@ -11,12 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stateark_core import Artifact
+from stateark_core.checks.file_rules import truncation_marker
 from stateark_core.language.markers import find_marker
-from stateark_core.plugins.builtin import builtin_plugins
-from stateark_core.testing import candidate, findings
+from stateark_core.testing import candidate
 from support import codes
 
-RULE = builtin_plugins()["builtin:truncation_marker"]
 CASES = [
     pytest.param(json.loads(line), id=f"{path.stem}:{number}")
     for path in sorted((Path(__file__).parents[1] / "cases").glob("markers*.jsonl"))
@@ -30,7 +29,7 @@ FRAGMENTS = [
 
 @pytest.mark.parametrize("case", CASES)
 def test_labelled_case(case):
-    found = findings(RULE, candidate(files={case["name"]: case["text"]}))
+    found = truncation_marker(candidate(files={case["name"]: case["text"]}))
     assert [each.code for each in found] == (["truncation_marker"] if case["truncated"] else []), case["text"]
 
 

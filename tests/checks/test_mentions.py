@@ -8,16 +8,15 @@ from pathlib import Path
 import pytest
 
 from stateark_core import Artifact, State
-from stateark_core.plugins.builtin import builtin_plugins
-from stateark_core.testing import candidate, findings
+from stateark_core.checks.state_rules import artifacts_mentioned_but_missing
+from stateark_core.testing import candidate
 
 CASES = Path(__file__).parents[1] / "cases"
-RULE = builtin_plugins()["builtin:artifacts_mentioned_but_missing"]
 
 
 def missing(text, known=()):
     """The files that a savepoint with this state and these files is asked about."""
-    return names_in(findings(RULE, candidate(State(current_state=text), dict.fromkeys(known))))
+    return names_in(artifacts_mentioned_but_missing(candidate(State(current_state=text), dict.fromkeys(known))))
 
 
 def names_in(warnings):
