@@ -1,7 +1,7 @@
 """Starts `stateark` without waiting for its imports, which take longer than most tests.
 
 This file runs as a process of its own, the launcher, which imports the product once and then forks for each
-command. A fork has its own arguments, environment, folder and streams, and ends as any Python program does.
+command. A fork has its own arguments, environment, folder and streams, and its own exit status.
 """
 
 import atexit
@@ -18,6 +18,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -41,7 +42,7 @@ def start(arguments, *, env, cwd=None, stderr=None, cold=False):
 
 def _start_up_variables(env):
     """Python reads these only as it starts, so a fork would ignore them."""
-    names = ("PYTHON", "LANG", "LC_", "TZ")
+    names = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
     return {name: env[name] for name in env if name.startswith(names) and name != "PYTHONDONTWRITEBYTECODE"}
 
 
@@ -145,7 +146,7 @@ def _launcher():
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
-            env=_USUAL_START_UP,
+            env=_USUAL_START_UP | {"HOME": os.devnull},
         )
     if not ours.recv(1):
         raise RuntimeError(f"The launcher did not start:\n{process.communicate()[1].decode()}")
@@ -156,14 +157,30 @@ def _launcher():
 
 # The rest runs in the launcher.
 
+_status = []
+
 
 def _import_the_product():
     for package in map(importlib.import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if not module.name.startswith(("stateark_core.__main__", "stateark_core.testing")):
                 importlib.import_module(module.name)
-    # Otherwise each fork's collector would visit, and so copy, all of this memory.
-    gc.freeze()
+
+
+def _warm_up():
+    """Much is imported or compiled only on first use: patterns, converters, the event loop."""
+    import anyio
+
+    from stateark_core import Artifact, Settings, State, Store
+
+    anyio.run(anyio.sleep, 0)
+    with tempfile.TemporaryDirectory() as root:
+        project = Store(Settings(root)).project("warm-up")
+        for decision in ("Use SQLite in app.py", "Ship on Fridays"):
+            project.save(State(decisions=[decision]), artifacts=[Artifact.text("app.py", "# ... rest unchanged")])
+            project.note(decision, type="decision")
+        project.resume()
+    tempfile.tempdir = None  # Each fork finds its own.
 
 
 def _fork_for_each_request(requests):
@@ -211,10 +228,26 @@ def _become_the_command(request, streams):
     os.chdir(request["cwd"])
     sys.path.insert(0, os.getcwd())  # As `python -m` does.
     sys.argv[1:] = request["arguments"]
-    runpy.run_module("stateark_core", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module("stateark_core", run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            _status.append(ending.code)
+        raise
+
+
+def _exit_without_teardown():
+    """The last exit handler. All that would follow is freeing each module, which takes longer than a command."""
+    if _status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(_status[0])
 
 
 if __name__ == "__main__":
+    atexit.register(_exit_without_teardown)
     _import_the_product()
     skip_flushes(setattr)
+    _warm_up()
+    gc.freeze()  # Otherwise each fork's collector would visit, and so copy, all of this memory.
     _become_the_command(*_fork_for_each_request(socket.socket(fileno=int(sys.argv[1]))))
