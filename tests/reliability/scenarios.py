@@ -13,11 +13,13 @@ from support import overwrite, tree
 SECRET = "hunter2-swordfish"
 # An interrupted write may leave these. Neither is damage, and the next writer clears both.
 HARMLESS = {"stale_index", "abandoned_staging"}
+# Registering the built-in rules takes as long as a save. Stores made from this one share them, and nothing else.
+_WITH_RULES = Store(os.devnull, discover=False)
 
 
 def open_store(root, **settings):
     """A store that never waits: a lock that outlived its holder fails the test at once."""
-    return Store(root, discover=False).with_settings(**{"lock_wait_ms": 0} | settings)
+    return _WITH_RULES.with_settings(root=root, **{"lock_wait_ms": 0} | settings)
 
 
 def content_of(project, label):
