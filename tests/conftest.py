@@ -1,6 +1,8 @@
 import contextlib
+import functools
 import gc
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -27,6 +29,25 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 _USER_SETTINGS = ("STATEARK_", "SUPABASE_", "AWS_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "HERMES_")
+
+
+def pytest_configure(config):
+    """Keep temporary files in memory where there is room, unless TMPDIR names a place. All of them go at the end."""
+    memory = "/dev/shm"
+    if sys.platform != "linux" or "TMPDIR" in os.environ or not os.access(memory, os.W_OK):
+        return
+    space = os.statvfs(memory)
+    if space.f_bavail * space.f_frsize > 4 << 30 and not space.f_flag & os.ST_NOEXEC:
+        tempfile.tempdir = os.environ["TMPDIR"] = tempfile.mkdtemp(prefix="stateark-", dir=memory)
+        os.chmod(tempfile.tempdir, 0o711)  # Postgres and nginx work below it as other users.
+        config.add_cleanup(functools.partial(shutil.rmtree, tempfile.tempdir, ignore_errors=True))
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, to use the time in which a test waits for a server or a retry."""
+    workers = yield
+    return workers if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else workers + 1
 
 
 def pytest_collection_finish():
