@@ -24,6 +24,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 STATEARK = [sys.executable, "-m", "stateark_core"]
 # Windows has no fork, and the system libraries of macOS are not safe to use after one.
+# STATEARK_TEST_COLD=1 starts a new interpreter for each command on Linux too.
 FORKS = sys.platform == "linux" and not os.environ.get("STATEARK_TEST_COLD")
 
 _PACKAGES = ("stateark_core", "stateark_mcp", "stateark_http", "stateark_sync")
@@ -150,21 +151,23 @@ def _launcher():
         )
     if not ours.recv(1):
         raise RuntimeError(f"The launcher did not start:\n{process.communicate()[1].decode()}")
-    atexit.register(process.communicate)
+    atexit.register(process.wait)
     atexit.register(ours.shutdown, socket.SHUT_RDWR)
     return ours
 
 
 # The rest runs in the launcher.
 
+# The command's exit status, once it has one.
 _status = []
 
 
 def _import_the_product():
     for package in map(importlib.import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.startswith(("stateark_core.__main__", "stateark_core.testing")):
-                importlib.import_module(module.name)
+            if not module.name.startswith("stateark_core.testing") and not module.name.endswith("__main__"):
+                with contextlib.suppress(ImportError):  # The command that needs the module will say so.
+                    importlib.import_module(module.name)
 
 
 def _warm_up():

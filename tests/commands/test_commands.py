@@ -34,7 +34,7 @@ def test_a_day_s_work(tmp_path):
         "--pending",
         "img/logo.png",
     ]
-    assert ".env (may hold secrets)" in stateark("save", "家計簿", ".", *first, cwd=work).stdout
+    assert ".env (may hold secrets)" in stateark("save", "家計簿", ".", *first, cwd=work, cold=True).stdout
     assert stateark("cat", "家計", "src/表.py", text=False).stdout == b"a = 1\r\n\x1b"
     assert "pending" in stateark("cat", "家計簿", "img/logo.png", status=1).stderr
     (tmp_path / "logo.png").write_bytes(b"\x89PNG")

@@ -95,7 +95,8 @@ def send_save(server, number):
 
 def test_reads_go_on_while_writers_wait_and_ctrl_c_lets_them_finish(root, shop, http_server):
     stream = SlowStream()
-    with http_server(root) as server, concurrent.futures.ThreadPoolExecutor() as pool:
+    # A cold server, because only that ends with the whole shutdown of the interpreter.
+    with http_server(root, cold=True) as server, concurrent.futures.ThreadPoolExecutor() as pool:
         try:
             pool.submit(shop.save, State(), artifacts=[Artifact.binary("slow", stream)])
             assert stream.holding.wait(PATIENCE_SECONDS)
