@@ -46,8 +46,9 @@ def class_facts(name, owner, seen):
             if inspect.isroutine(value) and not member.startswith("test_"):
                 yield from signature_facts(f"{name}.{member}", value)
     for field in attrs.fields(owner) if attrs.has(owner) else ():
-        if not field.name.startswith("_"):
-            yield f"{name}.{field.name}"
+        if field.name.startswith("_"):
+            continue
+        yield f"{name}.{field.name}"
         for inner in (field.type, *typing.get_args(field.type)):
             if inspect.isclass(inner) and is_ours(inner) and inner.__name__ not in stateark_core.__all__:
                 yield from class_facts(inner.__name__, inner, seen)

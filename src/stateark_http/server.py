@@ -48,6 +48,7 @@ def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
             asyncore_use_poll=True,
             ident="StateArk",
         )
+        store.mirror.push_unsent()
         threading.Thread(target=server.run, name="http", daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
             _on_stop_signals(signal.default_int_handler)

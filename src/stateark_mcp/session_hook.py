@@ -1,7 +1,7 @@
 """Claude Code's SessionStart hook: in a linked folder, print the project's state for the model.
 
 It is a program of its own, not a `stateark` command, so that no option check or plugin can slow it
-down or fail it. Whatever happens, it exits 0.
+down or fail it. Plugins load only if it is to pull first. Whatever happens, it exits 0.
 """
 
 import argparse
@@ -30,8 +30,9 @@ def briefing(project: "Project") -> str:
     text = resumed.text
     # The budget is in bytes and the limit in characters, so Japanese has room for up to three times more.
     budget = int(room * 0.95 * len(text.encode()) / _javascript_length(text))
-    if resumed.whole_bytes > room and budget > room:
-        fuller = project.resume(max_bytes=budget).text
+    may_be_behind = any(finding.code == "mirror_behind" for finding in resumed.warnings)
+    if resumed.whole_bytes > room and budget > room and not may_be_behind:
+        fuller = project.resume(max_bytes=budget, pull=False).text
         text = fuller if _javascript_length(fuller) <= room else text
     return _PREFACE + text
 
@@ -55,7 +56,7 @@ def _run() -> None:
     parser.add_argument("--root")
     parser.add_argument("--env-file")
     options, _ = parser.parse_known_args()
-    store = Store.from_env(options.root, options.env_file, discover=False)
+    store = Store.from_env(options.root, options.env_file)
     if project := store.linked_project(_session_folder()):
         _write(1, briefing(project))
 

@@ -210,3 +210,15 @@ def test_an_attach_carries_past_another_machine_s_save(machine, saves_too):
     save(b, "deletes it", delete=["new.txt"])
     settle(a, b)
     assert [entry.name for entry in a.project("shop").get().files] == ["f.txt"]
+
+
+def test_the_resume_tool_and_the_session_hook_pull_first(machine, serve, root, tmp_path, mirror_variables):
+    save(machine("a"), "first")
+    server = serve(**mirror_variables, **AUTO)
+    eventually(lambda: "first" in server.attempt("resume_project", project_name="shop").text)
+    (work := tmp_path / "work").mkdir()
+    Store(root).project("shop").link(work)
+    save(machine("a"), "second")
+    hook = [sys.executable, "-m", "stateark_mcp.session_hook", "--root", root]
+    variables = os.environ | mirror_variables | AUTO
+    eventually(lambda: b"second" in subprocess.check_output(hook, input=b"", cwd=work, env=variables))

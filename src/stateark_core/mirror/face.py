@@ -90,8 +90,7 @@ class Mirror:
 
     def push_unsent(self) -> None:
         """Start pushing, in the background, what an earlier process left unsent. A server calls this as it starts."""
-        if self.configured:
-            self._watcher.background.push_unsent()
+        self._watcher.push_unsent()
 
     def wait(self, seconds: float | None = None) -> bool:
         """Send waiting notes now, and wait for the background, `seconds` at most. False if time ran out."""

@@ -19,6 +19,7 @@ class MirrorWatcher:
         self._context = context
         self._starting = threading.Lock()
         self._background: Background | None = None
+        self._looking: threading.Thread | None = None
 
     @functools.cached_property
     def configured(self) -> bool:
@@ -46,9 +47,16 @@ class MirrorWatcher:
         if labels or change.kind == "purge":
             self.background.push(folder.slug, labels)
 
+    def push_unsent(self) -> None:
+        """Even finding out whether there is a mirror loads the plugins, which a server's start should not wait for."""
+        self._looking = threading.Thread(target=lambda: self.configured and self.background.push_unsent(), daemon=True)
+        self._looking.start()
+
     def pull_before_resume(self, *names: str) -> str | None:
         """If the settings ask for it. Gives the reason if the store may be behind the mirror."""
         return self.background.pull(names) if self._context.settings.pulls_on_resume and self.configured else None
 
     def wait(self, seconds: float | None) -> bool:
+        if self._looking:
+            self._looking.join(seconds)
         return self._background is None or self._background.wait(seconds)

@@ -65,5 +65,6 @@ async def _serve(store: Store) -> None:
 
 
 def serve_stdio(store: Store) -> None:
+    store.mirror.push_unsent()
     with contextlib.suppress(KeyboardInterrupt):
         anyio.run(_serve, store)

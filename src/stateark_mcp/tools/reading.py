@@ -2,7 +2,7 @@
 
 import base64
 
-from stateark_core import FileContent, InvalidInputError, Project, Resume, paginate
+from stateark_core import FileContent, InvalidInputError, Resume, paginate
 from stateark_mcp.tools import calls, next_calls, structured
 from stateark_mcp.tools.replies import FRAME_BYTES, Output, chosen_project, page_of, paged, reply_budget, visible_path
 from stateark_mcp.tools.text import byte_length
@@ -18,17 +18,18 @@ _IMAGE_TYPES = {
 
 
 def resume_project(context: ToolContext, call: calls.ResumeCall) -> Output:
-    project = context.store.find(call.project_name)
     budget = min(max(call.max_bytes or reply_budget(context), _SMALLEST_RESUME), reply_budget(context))
-    return _resumed(context, project, project.resume(branch=call.branch, max_bytes=budget, page=call.page), budget)
+    return _resumed(
+        context, context.store.resume(call.project_name, branch=call.branch, max_bytes=budget, page=call.page), budget
+    )
 
 
 def get_savepoint(context: ToolContext, call: calls.GetSavepointCall) -> Output:
     project = context.store.find(call.project_name)
-    return _resumed(context, project, project.resume(call.version, page=call.page), reply_budget(context))
+    return _resumed(context, project.resume(call.version, page=call.page), reply_budget(context))
 
 
-def _resumed(context: ToolContext, project: Project, result: Resume, budget: int) -> Output:
+def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
     text, savepoint = result.text, result.savepoint
     awaits_merge = savepoint.branch in result.unmerged_branches
     has_conflict = awaits_merge and any(finding.code == "merge_conflict" for finding in savepoint.warnings)
@@ -40,7 +41,7 @@ def _resumed(context: ToolContext, project: Project, result: Resume, budget: int
         # A full page keeps its content. The tools' descriptions say the same.
         if byte_length(text, line, "\n\n") <= budget:
             text += f"\n{line}\n"
-    return Output([text], lambda: structured.resumed(project.name, result))
+    return Output([text], lambda: structured.resumed(result.project, result))
 
 
 def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
