@@ -1,0 +1,85 @@
+"""The terms of a text: what two texts must share for search and similarity to take them as related."""
+
+import functools
+import operator
+
+from stateark_core.language.scripts import CYRILLIC, HAN, UNSPACED, regex
+from stateark_core.model.text import normalized
+
+# English only: in other languages, the weight that rare terms get does this work. Negations are kept.
+_STOP_WORDS = frozenset(
+    """a about also am an and any are as at be because been being but by can could did do does doing for from had
+    has have having he her hers him his how i if in into is it its just me my of on or our ours shall she should
+    so some such than that the their theirs them then there these they this those to too very was we were what
+    when where which while who whom whose why will with would you your yours""".split()  # noqa: SIM905
+)
+# Accents, and the vowel signs of Arabic and of India's scripts, which `\w` leaves out.
+_MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_ASCII_LETTER = "[A-Za-z0-9]"
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
+_CONTRACTION = r"(?i)(?<=[a-z])'(?:s|re|ve|ll|d|m)$"
+_INNER_BOUNDARY = r"[-_']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
+# Anything longer is a hash or an encoded blob, whose parts mean nothing.
+_LONGEST_WORD = 64
+_TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
+
+
+def terms(text: str) -> list[str]:
+    """The terms of `text`, with repeats. Case, width, accents, inflection and the kind of kana make no difference.
+
+    A compound such as `rate-limit` or `userId` gives its parts and their join. Chinese, Japanese, Korean and Thai
+    give each pair of neighbouring characters, and each Chinese character alone. No term holds a space or a quote.
+    """
+    if text.isascii():
+        return [term for word in regex(_word(_ASCII_LETTER)).findall(text) for term in _of_word(word)]
+    text = normalized("NFKC", text).replace("’", "'")
+    found: list[str] = []
+    for run, word in regex(f"([{UNSPACED}]+)|({_word(_LETTER)})").findall(text):
+        found += _of_unspaced(run) if run else _of_word(word)
+    return found
+
+
+def plain(text: str) -> str:
+    """`text` without case, width or accents, and with one kind of kana: the form in which to look for a part of it."""
+    if text.isascii():
+        return text.lower()
+    unaccented = regex("[\u0300-\u036f]+").sub("", normalized("NFD", normalized("NFKC", text).casefold()))
+    return normalized("NFC", unaccented).translate(_TO_HIRAGANA)
+
+
+def _word(letter: str) -> str:
+    """Letters, joined by hyphens, underscores and apostrophes, or by the point or comma within a number."""
+    return rf"{letter}+(?:(?:[-']|_+|(?<=\d)[.,](?=\d)){letter}+)*"
+
+
+def _of_unspaced(run: str) -> list[str]:
+    run = run.translate(_TO_HIRAGANA)
+    return [run] if len(run) == 1 else [*map(operator.add, run, run[1:]), *regex(f"[{HAN}]").findall(run)]
+
+
+def _of_word(word: str) -> tuple[str, ...]:
+    if len(word) <= _LONGEST_WORD:
+        return _of_short_word(word)
+    return tuple(term for part in regex("[-_',]+").split(word) for term in _of_short_word(part[:_LONGEST_WORD]))
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _of_short_word(word: str) -> tuple[str, ...]:
+    if word.lower().endswith("n't"):
+        return ("not",)
+    parts = [word]
+    if not (word.isalpha() and word[1:].islower()):
+        parts = regex(_INNER_BOUNDARY).split(regex(_CONTRACTION).sub("", regex(r",(?=\d{3}(?!\d))").sub("", word)))
+        parts = [piece for part in parts for piece in part.split(",") if piece]
+    if len(parts) > 1 and not all(part[0].isdigit() for part in parts):
+        parts.append("".join(parts))
+    return tuple(stem for part in parts if part.lower() not in _STOP_WORDS and (stem := _stem(part)))
+
+
+def _stem(word: str) -> str:
+    # A stemmer must not be shared between threads, and costs less to make than a word does to stem.
+    from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+    if not word.isascii() and regex(f"[{CYRILLIC}]").match(word):
+        return plain(Stemmer("russian", 0).stemWord(word.casefold()))
+    return str(Stemmer("english", 0).stemWord(plain(word)))
