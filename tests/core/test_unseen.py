@@ -150,3 +150,13 @@ def test_routine_notes_stay_in_their_version_and_cost_later_saves_nothing(store,
     later = shop.save(title="Later").savepoint
     assert "round" not in shop.resume().text + (later.path / "meta.json").read_text(encoding="utf-8")
     assert "round17" in store.search("round17").text
+
+
+def test_a_side_that_waited_does_not_bring_back_what_was_removed_meanwhile(shop, chats):
+    a, b = chats
+    b.save({"f.txt": TEXT.replace("one", "B"), "notes.md": "a\n"}, add=["From B"])
+    branch = a.save({"f.txt": TEXT.replace("one", "A"), "notes.md": "a\n"}, add=["From B"]).savepoint.branch
+    b.save(delete=["notes.md"], retire={"From B": "wrong"})
+    merged = shop.merge(branch, [Resolution("f.txt", "theirs"), Resolution("notes.md", "ours")])
+    assert '"From B" stays retired' in merged.text
+    assert (list(files(shop)), shop.get().state.decisions) == (["f.txt"], ("Use SQLite",))

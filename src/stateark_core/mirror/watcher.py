@@ -49,7 +49,12 @@ class MirrorWatcher:
 
     def push_unsent(self) -> None:
         """Even finding out whether there is a mirror loads the plugins, which a server's start should not wait for."""
-        self._looking = threading.Thread(target=lambda: self.configured and self.background.push_unsent(), daemon=True)
+
+        def look() -> None:
+            if self.configured:
+                self.background.push_unsent()
+
+        self._looking = threading.Thread(target=look, daemon=True)
         self._looking.start()
 
     def pull_before_resume(self, *names: str) -> str | None:

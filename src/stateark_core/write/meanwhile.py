@@ -5,18 +5,29 @@ The chat may have read the branch at any moment since, and nothing says when. So
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from attrs import evolve
+
+from stateark_core.compare.merge_state import without_items
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.lineage import file_id
 from stateark_core.model.savepoint import Snapshot
 from stateark_core.model.state import Item, ItemKey, all_items, item_key, text_key
 from stateark_core.model.text import quote
 from stateark_core.model.versions import numbers
 from stateark_core.read.head import Head, version_head
+from stateark_core.write.plan import Plan
+from stateark_core.write.request import stays_retired
 from stateark_core.write.writer import Writer
 
 # Among a file's lines, this stands for its being there at all. No line holds a line break.
 _EXISTS = "\n"
+
+
+def disputing(plan: Plan, names: Iterable[str]) -> Plan:
+    disputed = sorted({*plan.lineage.disputed_files, *map(file_id, names)})
+    return evolve(plan, lineage=evolve(plan.lineage, disputed_files=tuple(disputed)))
 
 
 class Meanwhile:
@@ -56,7 +67,27 @@ class Meanwhile:
         current = set(map(item_key, all_items(self.head.savepoint.state))) if reasons else set()
         return {key: reason for key, reason in reasons.items() if key not in current}
 
-    def would_undo(self, name: str, sent: FileEntry) -> bool:
+    def guarded(self, side: Plan) -> Plan:
+        """The chat's side, kept from undoing what others did: such files are disputed, such items left out.
+
+        It covers all that the side changed since it was last merged, because a conflict may have held it back.
+        """
+        before, files = self._last_merged.files, side.snapshot.files
+        changed = (name for name in files if name not in before or before[name].sha256 != files[name].sha256)
+        side = disputing(side, [name for name in changed if self._would_undo(name, files[name])])
+        held = set(map(item_key, all_items(self._last_merged.state))) if self.retirements else set()
+        items = all_items(side.snapshot.state) if self.retirements else ()
+        stale = [item for item in items if item_key(item) in self.retirements and item_key(item) not in held]
+        warnings = [stays_retired(item, self.retirements[item_key(item)]) for item in stale]
+        snapshot = without_items(side.snapshot, {item.id for item in stale})
+        return evolve(side, snapshot=snapshot, warnings=[*side.warnings, *warnings])
+
+    @functools.cached_property
+    def _last_merged(self) -> Snapshot:
+        labels = self._writer.index.merge_bases([self.base.savepoint.version], [self.head.savepoint.version])
+        return version_head(self._writer.folder, self._writer.index, labels[-1]).snapshot if labels else Snapshot()
+
+    def _would_undo(self, name: str, sent: FileEntry) -> bool:
         """Whether `sent` changes a line that others have changed and changed back, or added and removed.
 
         The base and the head then agree on that line, so a merge would let a copy that was read in between win.
@@ -65,7 +96,7 @@ class Meanwhile:
         if not changes:
             return False
         removed = set().union(*(self._lines(before) - self._lines(after) for before, after in changes))
-        base, head = (self._lines(side.snapshot.files.get(name)) for side in (self.base, self.head))
+        base, head = (self._lines(side.files.get(name)) for side in (self._last_merged, self.head.snapshot))
         return bool((self._lines(sent) ^ base) & removed - (head ^ base))
 
     def was_told_of(self, name: str) -> bool:

@@ -19,6 +19,7 @@ from stateark_core.render.saved import changes_between, conflict_text
 from stateark_core.write.ancestor import common_ancestor
 from stateark_core.write.commit import commit
 from stateark_core.write.locking import lock_project
+from stateark_core.write.meanwhile import Meanwhile
 from stateark_core.write.plan import Plan
 from stateark_core.write.request import SaveRequest
 from stateark_core.write.result import announce_save, result_of
@@ -47,6 +48,8 @@ def merge_branch(
 
     is_newer = index.age_order(their_label) > index.age_order(our_label)
     their_side = Plan(snapshot=theirs.snapshot, lineage=lineage_of(theirs.savepoint))
+    if any(finding.code == "merge_conflict" for finding in theirs.savepoint.warnings):
+        their_side = Meanwhile(writer, theirs, ours).guarded(their_side)
     merged = merge_sides(writer, ours, theirs, their_side, resolutions, theirs_is_newer=is_newer)
     if merged.conflicts:
         how = conflict_text(branch, target, merged.conflicts)
@@ -54,7 +57,7 @@ def merge_branch(
     # Only the user's own act may send content that was kept local to the mirror.
     may_travel = not automatic or (ours.savepoint.sync_to_cloud and theirs.savepoint.sync_to_cloud)
     request = SaveRequest(title="Merge" if automatic else f"Merge {branch}", sync_to_cloud=may_travel)
-    plan = Plan(snapshot=merged.snapshot, sent=frozenset(merged.contents))
+    plan = Plan(snapshot=merged.snapshot, sent=frozenset(merged.contents), warnings=their_side.warnings)
     savepoint = commit(writer, plan, request, [ours, theirs], target, id_from_content=automatic)
     # The chat that settles its conflict has still seen only its own side.
     known = theirs if theirs.savepoint.merges_into else ours

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from stateark_core.model.lineage import file_id
 from stateark_core.model.results import SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import GUARDED_LISTS, item_key, list_items
@@ -18,7 +17,7 @@ from stateark_core.model.versions import MAIN
 from stateark_core.read.head import Head
 from stateark_core.render.saved import changes_between, conflict_text
 from stateark_core.write.commit import commit
-from stateark_core.write.meanwhile import Meanwhile
+from stateark_core.write.meanwhile import Meanwhile, disputing
 from stateark_core.write.merge import merge_sides
 from stateark_core.write.plan import Plan
 from stateark_core.write.request import SaveRequest
@@ -42,12 +41,11 @@ def save_beside(
     )
     deletion = writer.plan(head.snapshot, SaveRequest(delete=rest.delete), look_in, keep_notes=True, notes=())
     deleted = head.snapshot.files.keys() - deletion.snapshot.files.keys()
-    own = _disputing(own, [name for name in own.sent if meanwhile.would_undo(name, own.snapshot.files[name])])
-    own = _disputing(own, [name for name in deleted if not meanwhile.was_told_of(name)])
+    own = disputing(meanwhile.guarded(own), [name for name in deleted if not meanwhile.was_told_of(name)])
     merged = merge_sides(writer, head, base, own, {}, theirs_is_newer=True)
     if merged.conflicts:
         # The merge that settles them must make the deletions too.
-        own = _disputing(own, list(deleted))
+        own = disputing(own, list(deleted))
         conflicts = merge_sides(writer, head, base, own, {}, theirs_is_newer=True).conflicts
         message = f"Another chat changed the same files, so this is saved whole on {line} and {branch} is untouched. "
         message += conflict_text(line, branch, conflicts) + " Send the failed edits again after it." * bool(rest.files)
@@ -75,11 +73,6 @@ def save_beside(
     result = result_of(commit(writer, final, request, [head, Head(side)], branch))
     known = evolve(base.savepoint, unconfirmed=(*base.savepoint.unconfirmed, *told.savepoint.unconfirmed))
     return evolve(result, next_base=side.version, merged_in=news), known
-
-
-def _disputing(plan: Plan, names: list[str]) -> Plan:
-    disputed = sorted({*plan.lineage.disputed_files, *map(file_id, names)})
-    return evolve(plan, lineage=evolve(plan.lineage, disputed_files=tuple(disputed)))
 
 
 def _replaced_by_both(meanwhile: Meanwhile, own: Plan) -> Iterator[str]:

@@ -29,7 +29,7 @@ from stateark_core.model.state import (
     with_both_reasons,
 )
 from stateark_core.model.text import clip, fold, quote
-from stateark_core.write.request import Misfit, OtherChats
+from stateark_core.write.request import Misfit, OtherChats, stays_retired
 
 # An id, alone or in front of the text, as Resume shows it.
 _WITH_ID = r"(?s)\s*(?:\[([0-9a-f]{6})\](.*)|([0-9a-f]{6})\s*)"
@@ -128,9 +128,7 @@ class StatePlan:
 
     def _stays_retired(self, item: Item) -> bool:
         if where := self._others.retirements.get(item_key(item)):
-            self._report(
-                f"{quote(item.text)} stays retired: another chat retired it in {where}. To add it, Resume first."
-            )
+            self.warnings.append(stays_retired(item, where))
         return bool(where)
 
     def _report_if_replaced(self, item: Item) -> None:

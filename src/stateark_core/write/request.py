@@ -5,12 +5,13 @@ from typing import Any
 
 from attrs import field, frozen
 
+from stateark_core.checks.secrets import mask_secrets
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, Blob, Edit, InputProblem
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.savepoint import Finding
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, State, is_given
-from stateark_core.model.text import byte_length, human_size
+from stateark_core.model.text import byte_length, human_size, quote
 
 
 @frozen(kw_only=True)
@@ -60,6 +61,11 @@ class OtherChats:
 
     items: Sequence[Item] = ()
     retirements: Mapping[ItemKey, str] = field(factory=dict)
+
+
+def stays_retired(item: Item, where: str) -> Finding:
+    message = f"{quote(item.text)} stays retired: another chat retired it in {where}. To add it, Resume first."
+    return Finding("input_problem", mask_secrets(message))
 
 
 @frozen
