@@ -26,6 +26,7 @@ from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
     AttachResult,
     Conflict,
+    DatedItem,
     Export,
     FileContent,
     History,
@@ -38,12 +39,13 @@ from stateark_core.model.results import (
     ProjectSummary,
     Resolution,
     Resume,
+    Review,
     SaveResult,
     SearchHit,
     Verification,
 )
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
-from stateark_core.model.state import Item, Rejected, Retired, State, Unconfirmed
+from stateark_core.model.state import Item, Rejected, Retired, Reworded, State, Unconfirmed
 from stateark_core.model.text import without_paths
 from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.hooks import hookimpl, hookspec
@@ -64,6 +66,7 @@ __all__ = [
     "Conflict",
     "ConflictError",
     "DamagedError",
+    "DatedItem",
     "Diff",
     "Edit",
     "Export",
@@ -98,6 +101,8 @@ __all__ = [
     "Resolution",
     "Resume",
     "Retired",
+    "Review",
+    "Reworded",
     "SaveResult",
     "Savepoint",
     "SearchHit",

@@ -59,3 +59,5 @@ class Context:
             with suppress_and_log(BusyError, OSError), self.locks.hold(folder.slug, wait=False):
                 if (current := folder.index()).versions:
                     folder.write_index(current)
+                    if current.options:
+                        self.catalog.note_changed_options()

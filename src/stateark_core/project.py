@@ -14,11 +14,13 @@ from stateark_core.mirror.watcher import MirrorWatcher
 from stateark_core.model import strict
 from stateark_core.model.artifacts import Artifact, InputProblem
 from stateark_core.model.diff import Diff
+from stateark_core.model.encodings import require_encoding
 from stateark_core.model.journal import JournalEntry, NoteType, new_entry
 from stateark_core.model.limits import MAX_TITLE_CHARS
 from stateark_core.model.project_names import checked_name
 from stateark_core.model.results import (
     AttachResult,
+    DatedItem,
     Export,
     FileContent,
     History,
@@ -27,6 +29,7 @@ from stateark_core.model.results import (
     Progress,
     Resolution,
     Resume,
+    Review,
     SaveResult,
     no_progress,
 )
@@ -74,6 +77,19 @@ class Project:
 
     @property
     @explaining_os_errors()
+    def aliases(self) -> tuple[str, ...]:
+        """Its other names, which serve for reads and writes alike."""
+        return self._folder().index().aliases
+
+    @property
+    @explaining_os_errors()
+    def applies_everywhere(self) -> bool:
+        """Whether every other project's Resume shows its constraints and decisions."""
+        options = self._folder().index().options
+        return bool(options and options.applies_everywhere)
+
+    @property
+    @explaining_os_errors()
     def path(self) -> Path:
         """The project's folder. Its name is the project's slug."""
         return Path(self._folder().path)
@@ -94,15 +110,21 @@ class Project:
         checkpoint_type: Literal["minor", "major"] = "minor",
         source_platform: str | None = None,
         sync_to_cloud: bool = True,
+        reviewed: bool = False,
+        aliases: Iterable[str] = (),
+        applies_everywhere: bool | None = None,
         input_problems: Iterable[InputProblem] = (),
     ) -> SaveResult:
         """Make a new version. Whatever is not mentioned carries forward.
 
-        `state` replaces the fields that it gives, `add` appends to lists, and `retire` maps an item's id or text
-        to the reason. `artifacts` are new and changed files; `delete` names files, or folders ending in `/`.
+        `state` replaces the fields that it gives, and `add` appends to lists. `retire` maps an item's id, its text
+        or a unique part of that, or a warning's id, to the reason. `artifacts` are new and changed files, and
+        `delete` names files, or folders ending in `/`.
         `base` is the version that the caller last saw: if others have saved since, the two sides are merged.
         `branch` starts or continues a branch. `title` is the version's, `description` the project's.
         A major `checkpoint_type` goes to the next vN.0. `source_platform` says where the save came from.
+        `reviewed` says that this answers a review. `aliases` adds other names for the project, and
+        `applies_everywhere` shows its constraints and decisions in every other project's Resume, or stops that.
         With `sync_to_cloud` off, the version stays out of the mirror. `input_problems` are the parts of a call
         that a transport could not understand: each is kept, with a warning.
         """
@@ -126,6 +148,11 @@ class Project:
             major=strict.require_choice(checkpoint_type, ("minor", "major"), "checkpoint_type") == "major",
             source_platform=_label(source_platform, "source_platform"),
             sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
+            reviewed=strict.require(reviewed, bool, "reviewed"),
+            aliases=[strict.require_text(name, "aliases") for name in strict.require_each(aliases, str, "aliases")],
+            applies_everywhere=None
+            if applies_everywhere is None
+            else strict.require(applies_everywhere, bool, "applies_everywhere"),
             problems=strict.require_each(input_problems, InputProblem, "input_problems"),
         )
         return save(self._context, self._name, request)
@@ -190,15 +217,36 @@ class Project:
         )
 
     @explaining_os_errors()
+    def review(self, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1) -> Review:
+        """The whole state of `branch`, arranged for judging what still holds, a `page` of `max_bytes` at a time.
+
+        Answer it with one `save(reviewed=True)`.
+        """
+        from stateark_core.read.related import no_cosines
+        from stateark_core.read.review import review
+
+        budget = strict.require(
+            self._context.settings.reply_max_bytes if max_bytes is None else max_bytes, int, "max_bytes"
+        )
+        return review(self._folder(), parse_branch(branch), budget, page, no_cosines)
+
+    @explaining_os_errors()
+    def items(self, version: str = LATEST) -> tuple[DatedItem, ...]:
+        """Every text and item of `version`, unconfirmed ones too, with its date, source and earlier wordings."""
+        from stateark_core.read.history_of_items import dated_items
+
+        return tuple(dated_items(self._folder(), version))
+
+    @explaining_os_errors()
     def get(self, version: str = LATEST) -> Savepoint:
         """One `version`, whole."""
         folder = self._folder()
         return lookup.open_version(folder, folder.index(), version).savepoint
 
     @explaining_os_errors()
-    def read(self, name: str, version: str = LATEST) -> FileContent:
-        """The file `name` in `version`, verified against its SHA-256."""
-        return lookup.read_file(self._folder(), strict.require_text(name, "name"), version)
+    def read(self, name: str, version: str = LATEST, *, encoding: str | None = None) -> FileContent:
+        """The file `name` in `version`, verified. `encoding` says what its text is in, for this read."""
+        return lookup.read_file(self._folder(), strict.require_text(name, "name"), version, _encoding(encoding))
 
     @explaining_os_errors()
     def journal(self) -> Listing[JournalEntry]:
@@ -212,11 +260,21 @@ class Project:
         return overview.history(self._context, self._folder())
 
     @explaining_os_errors()
-    def diff(self, from_version: str | None = None, to_version: str = LATEST, *, file: str | None = None) -> Diff:
-        """Compare `from_version`, by default the parent, with `to_version`. `file` narrows it to one file."""
+    def diff(
+        self,
+        from_version: str | None = None,
+        to_version: str = LATEST,
+        *,
+        file: str | None = None,
+        encoding: str | None = None,
+    ) -> Diff:
+        """Compare `from_version`, by default the parent, with `to_version`. `file` narrows it to one file.
+
+        `encoding` is for files that are not UTF-8 and have none on record.
+        """
         from stateark_core.read.diff import diff
 
-        return diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"))
+        return diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"), _encoding(encoding))
 
     @explaining_os_errors()
     def merge(self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None) -> SaveResult:
@@ -298,6 +356,10 @@ class Project:
 
     def _folder(self) -> ProjectFolder:
         return self._context.catalog.require(self._name)
+
+
+def _encoding(name: str | None) -> str | None:
+    return (stated := strict.optional_text(name, "encoding")) and require_encoding(stated)
 
 
 def _label(text: str | None, name: str, most: int = MAX_TITLE_CHARS) -> str | None:

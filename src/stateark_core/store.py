@@ -105,7 +105,7 @@ class Store:
         return Mirror(self._context, self._watcher)
 
     def project(self, name: str) -> Project:
-        """The project with exactly this `name` or slug, which may not exist yet. Use this to write."""
+        """The project with exactly this `name`, slug or alias, which may not exist yet. Use this to write."""
         return Project(self._context, self._watcher, name)
 
     @explaining_os_errors()
@@ -114,12 +114,18 @@ class Store:
         name = checked_name(name)
         folder = self._context.catalog.find(name)
         is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
+        is_exact = is_exact or name_key(name) in map(name_key, folder.index().aliases)
         return Project(
             self._context,
             self._watcher,
             name if is_exact else self._name_of(folder),
             found_as=None if is_exact else name,
         )
+
+    @explaining_os_errors()
+    def similar_names(self, name: str) -> tuple[str, ...]:
+        """The names of the projects that someone who wrote `name` may have meant."""
+        return tuple(self._context.catalog.similar_names(checked_name(name)))
 
     @explaining_os_errors()
     def resume(self, name: str, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1) -> Resume:

@@ -34,7 +34,7 @@ def briefing(project: "Project") -> str:
     if resumed.whole_bytes > room and budget > room and not may_be_behind:
         fuller = project.resume(max_bytes=budget, pull=False).text
         text = fuller if _javascript_length(fuller) <= room else text
-    return _PREFACE + text
+    return _PREFACE + text.replace("Review the project as your next step.", "The review_project tool is for that.", 1)
 
 
 def _javascript_length(text: str) -> int:

@@ -186,6 +186,8 @@ class Chats(RuleBasedStateMachine):
         assert came & chat.removed_by_others <= decided, "Another chat's removal was undone."
         for other in self.chats:
             other.removed_by_others = (other.removed_by_others - came) | (set() if other is chat else left)
+        # What it removed too is its own to bring back.
+        chat.removed_by_others -= chat.may_remove
         chat.told, chat.may_remove, chat.must_remove, chat.must_add = after, set(), set(), set()
 
 

@@ -222,3 +222,16 @@ def test_the_resume_tool_and_the_session_hook_pull_first(machine, serve, root, t
     hook = [sys.executable, "-m", "stateark_mcp.session_hook", "--root", root]
     variables = os.environ | mirror_variables | AUTO
     eventually(lambda: b"second" in subprocess.check_output(hook, input=b"", cwd=work, env=variables))
+
+
+def test_an_attach_that_was_carried_elsewhere_stays_deleted(machine):
+    a, b, c = map(machine, "abc")
+    save(a, "first")
+    settle(a, b, c)
+    save(c, "from c")
+    a.project("shop").attach(Artifact.text("new.txt", "attached"))
+    a.mirror.wait()
+    b.mirror.pull()
+    save(offline(a), "deletes it", delete=["new.txt"])
+    settle(a, b, c)
+    assert [store.project("shop").get().files for store in (a, b, c)] == [()] * 3

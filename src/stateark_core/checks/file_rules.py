@@ -1,13 +1,17 @@
 """Rules about the files of a savepoint."""
 
+import codecs
 from collections.abc import Iterator
 
 from stateark_core.checks.secrets import find_secret, mask_secrets
 from stateark_core.language.markers import find_marker
 from stateark_core.model.artifacts import has_shrunk
 from stateark_core.model.candidate import Candidate
+from stateark_core.model.encodings import looks_like_text, needs_encoding
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.text import count, quote
+from stateark_core.model.text import count, marked_encoding, quote
+
+_SNIFFED_BYTES = 1 << 19
 
 
 def artifact_carried_forward(candidate: Candidate) -> Iterator[Finding]:
@@ -45,6 +49,25 @@ def truncation_marker(candidate: Candidate) -> Iterator[Finding]:
                 message = f"{place}: {shown} looks like a placeholder for left-out content. {advice}"
                 yield Finding("truncation_marker", message, entry.name, lasting=True)
                 break
+
+
+def encoding_unknown(candidate: Candidate) -> Iterator[Finding]:
+    for entry in candidate.changed_files:
+        with candidate.open(entry.name) as stream:
+            start = stream.read(_SNIFFED_BYTES)
+        if not entry.encoding and looks_like_text(entry, start):
+            # The end of what was read may cut a character in two.
+            is_whole = len(start) < _SNIFFED_BYTES
+            if not (marked_encoding(start) or _is_utf8(start, is_whole)):
+                yield Finding("encoding_unknown", needs_encoding(entry.name), entry.name, lasting=True)
+
+
+def _is_utf8(data: bytes, is_whole: bool) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(data, final=is_whole)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _where_it_was(candidate: Candidate, name: str) -> str:

@@ -1,13 +1,14 @@
 """Rules about the state of a savepoint."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from stateark_core.checks.secrets import find_secret, mask_secrets
 from stateark_core.language.mentions import missing_files
-from stateark_core.model.candidate import Candidate
+from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.candidate import Candidate, dismissed_in
 from stateark_core.model.journal import as_unconfirmed
 from stateark_core.model.savepoint import Finding, Snapshot
-from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, State, item_label, list_items
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, State, item_label, list_items, long_id
 from stateark_core.model.text import count, listing, quote
 
 _NOTES_THAT_BELONG_IN_STATE = ("decision", "rejected", "finding", "requirement")
@@ -30,11 +31,17 @@ def journal_not_reflected(candidate: Candidate) -> Iterator[Finding]:
         yield Finding("journal_not_reflected", f"The state lacks {count(len(notes), 'note')}: {_to_settle(notes)}")
 
 
-def artifacts_mentioned_but_missing(candidate: Candidate) -> Iterator[Finding]:
-    known = [*candidate.files, *(entry.original_name for entry in candidate.files.values() if entry.original_name)]
+def missing_file_ids(state: State, files: Mapping[str, FileEntry]) -> dict[str, str]:
+    """The files that the state names and the version lacks, each with an id under which it alone can be dismissed."""
+    known = [*files, *(entry.original_name for entry in files.values() if entry.original_name)]
     # A rejected approach may well name a file that should not exist.
-    text = "\n".join(text for field, text in _field_texts(candidate.state) if field != REJECTED)
-    if missing := missing_files(text, known):
+    text = "\n".join(text for field, text in _field_texts(state) if field != REJECTED)
+    return {name: long_id("file", name) for name in missing_files(text, known)}
+
+
+def artifacts_mentioned_but_missing(candidate: Candidate) -> Iterator[Finding]:
+    ids = missing_file_ids(candidate.state, candidate.files)
+    if missing := [name for name in ids if ids[name] not in dismissed_in(candidate)]:
         message = f"The state names files that were not handed over: {listing(missing, 20)}. Are they only planned?"
         yield Finding("artifacts_mentioned_but_missing", message)
 

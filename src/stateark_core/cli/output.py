@@ -12,6 +12,7 @@ from typing import Any
 import attrs
 import click
 
+from stateark_core.model.savepoint import Finding
 from stateark_core.model.state import Item
 from stateark_core.model.text import clip, one_line
 
@@ -52,7 +53,7 @@ def echo_json(value: object) -> None:
 def _plain(value: Any) -> Any:
     if attrs.has(type(value)):
         fields = {field.name: getattr(value, field.name) for field in attrs.fields(type(value)) if field.repr}
-        return _plain(({"id": value.id} if isinstance(value, Item) else {}) | fields)
+        return _plain(({"id": value.id} if isinstance(value, Item | Finding) else {}) | fields)
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -9,7 +9,8 @@ from stateark_core import NotFoundError
 from stateark_core.cli.output import echo, echo_document, echo_json
 from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument
 from stateark_core.model.limits import MIN_REPLY_BYTES
-from stateark_core.model.text import human_size, listing
+from stateark_core.model.state import item_label
+from stateark_core.model.text import human_size, listing, one_line
 
 
 @click.command("list")
@@ -53,6 +54,45 @@ def resume(
 
 @click.command()
 @project_argument()
+@click.option("--branch", help="Review this branch in place of main.")
+@json_option
+def review(project: str, branch: str | None, as_json: bool) -> None:
+    """Lay a project's state out for judging what still holds.
+
+    Answer with one `stateark save --reviewed`, retiring what does not.
+
+    \b
+    Example:
+      stateark review shop
+    """
+    result = find_project(project).review(branch=branch, max_bytes=sys.maxsize)
+    echo_json(result) if as_json else echo_document(result.text)
+
+
+@click.command()
+@project_argument()
+@click.argument("version", default="latest")
+@json_option
+def items(project: str, version: str, as_json: bool) -> None:
+    """List the items with their dates, sources and earlier wordings.
+
+    \b
+    Example:
+      stateark items shop
+    """
+    dated = find_project(project).items(version)
+    if as_json:
+        echo_json(dated)
+        return
+    for each in dated:
+        source = ", ".join(filter(None, [each.version, each.source_platform]))
+        echo(f"{each.date} [{each.item.id}] ({item_label(each.item.field)}; {source}) {one_line(str(each.item))}")
+        for wording in each.earlier_wordings:
+            echo(f"{'':<11}was: {one_line(wording)}", dim=True)
+
+
+@click.command()
+@project_argument()
 @json_option
 def history(project: str, as_json: bool) -> None:
     """Draw a project's versions and branches.
@@ -75,8 +115,11 @@ def history(project: str, as_json: bool) -> None:
 @click.argument("from_version", metavar="[FROM]", required=False)
 @click.argument("to_version", metavar="[TO]", default="latest")
 @click.option("--file", help="Compare only this file.")
+@click.option("--encoding", help="What files are in that are not UTF-8, such as cp932.")
 @json_option
-def diff(project: str, from_version: str | None, to_version: str, file: str | None, as_json: bool) -> None:
+def diff(
+    project: str, from_version: str | None, to_version: str, file: str | None, encoding: str | None, as_json: bool
+) -> None:
     """Compare two versions or branches.
 
     By default, it compares the latest with its parent.
@@ -86,7 +129,7 @@ def diff(project: str, from_version: str | None, to_version: str, file: str | No
       stateark diff shop
       stateark diff shop v0.1 v0.4 --file app.py
     """
-    result = find_project(project).diff(from_version, to_version, file=file)
+    result = find_project(project).diff(from_version, to_version, file=file, encoding=encoding)
     echo_json(result) if as_json else echo_document(result.text, is_diff=True)
 
 
@@ -94,15 +137,16 @@ def diff(project: str, from_version: str | None, to_version: str, file: str | No
 @project_argument()
 @click.argument("name")
 @click.option("--version", default="latest", help="A version or a branch.")
+@click.option("--encoding", help="Print its text, read in this encoding, in place of its bytes.")
 @json_option
-def cat(project: str, name: str, version: str, as_json: bool) -> None:
+def cat(project: str, name: str, version: str, encoding: str | None, as_json: bool) -> None:
     """Print a stored file, verified. A pipe or a redirect gets its exact bytes.
 
     \b
     Example:
       stateark cat shop db/schema.sql --version v0.2 > schema.sql
     """
-    content = find_project(project).read(name, version)
+    content = find_project(project).read(name, version, encoding=encoding)
     if content.notice:
         echo(content.notice, err=True, fg="yellow")
     if content.data is None:
@@ -110,7 +154,7 @@ def cat(project: str, name: str, version: str, as_json: bool) -> None:
     if as_json:
         body = {"base64": base64.b64encode(content.data).decode()} if content.text is None else {"text": content.text}
         echo_json({"version": content.version, "entry": content.entry, "path": content.path, **body})
-    elif not sys.stdout.isatty():
+    elif not (encoding or sys.stdout.isatty()):
         click.echo(content.data, nl=False)
     elif content.text is None:
         echo(f"{content.entry.name} is binary ({human_size(len(content.data))}). Redirect it to a file.", err=True)
@@ -133,4 +177,4 @@ def search(query: tuple[str, ...], project: str | None, as_json: bool) -> None:
     echo_json(hits) if as_json else echo(hits.text)
 
 
-COMMANDS = (list_projects, resume, history, diff, cat, search)
+COMMANDS = (list_projects, resume, review, items, history, diff, cat, search)

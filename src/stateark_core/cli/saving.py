@@ -46,13 +46,23 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--description", help="Replace the project's description.")
 @_state_options
 @click.option("--state", "state_file", type=click.File("rb"), help="Fields to replace, as in state.json; - is stdin.")
-@click.option("--retire", nargs=2, multiple=True, metavar="ITEM REASON", help="Remove an item, by id or text.")
+@click.option(
+    "--retire",
+    nargs=2,
+    multiple=True,
+    metavar="ITEM REASON",
+    help="Remove an item, by its id, its text or a unique part; or dismiss a warning by its id.",
+)
 @click.option("--edit", "edits", nargs=3, multiple=True, metavar="NAME OLD NEW", help="Replace text in a saved file.")
 @click.option("--pending", multiple=True, metavar="NAME", help="Record a file whose content comes later.")
 @click.option("--delete", multiple=True, metavar="NAME", help="Leave a file, or a FOLDER/, out from now on.")
 @click.option("--base", metavar="VERSION", help="The version you started from; later work is merged.")
 @click.option("--branch", help="Save on this branch, starting it if need be.")
 @click.option("--major", is_flag=True, help="Go to the next vN.0.")
+@click.option("--encoding", help="What the files are in, if not UTF-8, such as cp932.")
+@click.option("--reviewed", is_flag=True, help="This save answers `stateark review`.")
+@click.option("--alias", "aliases", multiple=True, metavar="NAME", help="Give the project another name. Repeatable.")
+@click.option("--everywhere/--not-everywhere", default=None, help="Show its constraints and decisions in every Resume.")
 @click.option("--local-only", is_flag=True, help="Keep this savepoint out of the mirror.")
 @json_option
 def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
@@ -77,8 +87,14 @@ def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
         add=State(**lists),
         retire=dict(options["retire"]),
         artifacts=[
-            *(Artifact.from_disk(path, _name_for(path, _bases(target))) for path in paths),
-            *(Artifact(name=name, edits=file_edits) for name, file_edits in edits.items()),
+            *(
+                Artifact.from_disk(path, _name_for(path, _bases(target)), encoding=options["encoding"])
+                for path in paths
+            ),
+            *(
+                Artifact(name=name, edits=file_edits, encoding=options["encoding"])
+                for name, file_edits in edits.items()
+            ),
             *map(Artifact.pending, options["pending"]),
         ],
         delete=options["delete"],
@@ -89,6 +105,9 @@ def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
         checkpoint_type="major" if options["major"] else "minor",
         source_platform="cli",
         sync_to_cloud=not options["local_only"],
+        reviewed=options["reviewed"],
+        aliases=options["aliases"],
+        applies_everywhere=options["everywhere"],
     )
     echo_saved(result, as_json)
 
@@ -98,6 +117,8 @@ def echo_saved(result: SaveResult, as_json: bool) -> None:
         echo_json({"version": result.version, **attrs.asdict(result, recurse=False)})
         return
     echo_document(result.text)
+    if result.review_due:
+        echo(f"\nFrom here: stateark review {result.savepoint.project_slug}")
     if result.conflicts:
         savepoint = result.savepoint
         echo(f"\nFrom here: stateark merge {savepoint.project_slug} {savepoint.branch} --theirs NAME (or --ours NAME)")
@@ -153,8 +174,11 @@ def note(project: str, summary: str, note_type: NoteType, detail: str | None, as
 @click.option("--name", help="Its name in the project.  [default: that of the file it matches]")
 @click.option("--version", default="latest", help="The version to attach it to.")
 @click.option("--note", "note_text", help="A remark on the file.")
+@click.option("--encoding", help="What it is in, if not UTF-8, such as cp932.")
 @json_option
-def attach(project: str, path: Path, name: str | None, version: str, note_text: str | None, as_json: bool) -> None:
+def attach(
+    project: str, path: Path, name: str | None, version: str, note_text: str | None, encoding: str | None, as_json: bool
+) -> None:
     """Add a file to an existing version.
 
     This is how to supply a file that a chat left pending.
@@ -174,7 +198,7 @@ def attach(project: str, path: Path, name: str | None, version: str, note_text: 
         ]
         if len(awaited) == 1 and name not in (entry.name for entry in savepoint.files):
             name = awaited[0]
-    result = target.attach(Artifact.from_disk(path, name, note=note_text), version)
+    result = target.attach(Artifact.from_disk(path, name, note=note_text, encoding=encoding), version)
     echo_json(result) if as_json else echo_document(result.text)
 
 

@@ -3,12 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stateark_core.compare.lines import EXACT_LINES, diff_lines, line_ending, with_line_ending
+from stateark_core.compare.pairing import pair_up
 from stateark_core.compare.unified import unified
-from stateark_core.language.wording import Statements
 from stateark_core.model.artifacts import FileEntry, has_shrunk
 from stateark_core.model.diff import FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.savepoint import Snapshot
-from stateark_core.model.state import GUARDED_LISTS, Item, Retired, item_key, item_label, list_items, text_key
+from stateark_core.model.state import (
+    GUARDED_LISTS,
+    Item,
+    Retired,
+    Reworded,
+    all_items,
+    item_key,
+    item_label,
+    text_key,
+)
 from stateark_core.model.text import quote, split_lines
 
 _ENDINGS = {"\n": "LF", "\r\n": "CRLF", None: "mixed"}
@@ -60,14 +69,34 @@ def patch(old: str, new: str, old_label: str, new_label: str) -> str:
     return f"{''.join(notices)}--- {old_label}\n+++ {new_label}\n{unified(old_lines, new_lines, hunks)}"
 
 
-def possible_losses(old: Snapshot, new: Snapshot, files: FileChanges, retired: Sequence[Retired]) -> Iterator[str]:
+def trace_items(
+    old: Snapshot, new: Snapshot, retired: Sequence[Retired], recorded: Sequence[Reworded]
+) -> tuple[list[Reworded], list[Item]]:
+    """Of the items that are gone and were not retired: those that stand in other words, and the rest.
+
+    `recorded` are the pairs that the saves in between made, oldest first. Earlier releases recorded none.
+    """
+    before, after = ({item_key(item): item for item in all_items(s.state, GUARDED_LISTS)} for s in (old, new))
     explained = {(item.field, text_key(item.item)) for item in retired}
-    for field in GUARDED_LISTS:
-        before, after = ({item_key(item): item for item in list_items(s.state, field)} for s in (old, new))
-        additions = Statements(item.text for key, item in after.items() if key not in before)
-        for key, item in before.items():
-            if key not in after and key not in explained and not additions.restates(item.text):
-                yield f"The {item_label(field)} {quote(item.text)} is gone and was not retired."
+    gone = [item for key, item in before.items() if key not in after and key not in explained]
+    now = {item_key(item): item for item in gone}
+    origin = {key: key for key in now}
+    for pair in recorded:
+        if first := origin.pop((pair.old_field, text_key(pair.old)), None):
+            now[first] = Item(pair.field, pair.new)
+            origin[item_key(now[first])] = first
+    pairs = {before[key]: item for key, item in now.items() if item_key(item) in after or item_key(item) in explained}
+    doubted, taken = set(map(item_key, new.unconfirmed)), set(map(item_key, pairs.values()))
+    unpaired = [item for item in gone if item not in pairs and item_key(item) not in doubted]
+    added = [item for key, item in after.items() if key not in before and key not in taken]
+    pairs |= pair_up(unpaired, added, [item for key, item in after.items() if key in before])
+    reworded = [Reworded(item.field, was.text, item.text, was.field) for was, item in pairs.items()]
+    return reworded, [item for item in gone if item not in pairs]
+
+
+def possible_losses(items: Sequence[Item], files: FileChanges) -> Iterator[str]:
+    for item in items:
+        yield f"The {item_label(item.field)} {quote(item.text)} is gone and was not retired."
     for name in files.removed:
         yield f"{name} was removed."
     for name in files.became_pending:

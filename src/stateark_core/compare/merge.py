@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from stateark_core.compare.merge_state import merge_states
 from stateark_core.compare.merge_text import merge_text, only_adds_lines
 from stateark_core.model.artifacts import FileEntry, renamed, with_content
+from stateark_core.model.encodings import as_bytes
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.lineage import file_id
 from stateark_core.model.results import Conflict, Resolution
@@ -103,7 +104,7 @@ def _merge_file(
         if base_text is not None and our_text is not None and their_text is not None:
             merged = merge_text(base_text, our_text, their_text, (resolution and resolution.take) or "ours")
             if not merged.conflicts or (resolution and resolution.take):
-                return _Rewritten(_with_details(ours, was, theirs) or ours, merged.text.encode())
+                return _rewritten(_with_details(ours, was, theirs) or ours, merged.text)
             lines, first = listing((str(clash.line) for clash in merged.conflicts), 5), merged.conflicts[0]
             conflict = Conflict(name, f"both sides changed line {lines}", first.ours, first.theirs)
     return conflict if resolution is None else _chosen(ours, theirs, resolution)
@@ -122,9 +123,14 @@ def _chosen(ours: FileEntry | None, theirs: FileEntry | None, resolution: Resolu
     if resolution.content is None:
         return ours if resolution.take == "ours" else theirs
     content = resolution.content
-    return _Rewritten(
-        ours or theirs or FileEntry(resolution.name), content.encode() if isinstance(content, str) else content
-    )
+    entry = ours or theirs or FileEntry(resolution.name)
+    return _rewritten(entry, content) if isinstance(content, str) else _Rewritten(entry, content)
+
+
+def _rewritten(entry: FileEntry, text: str) -> _Rewritten:
+    """In the file's encoding, or in UTF-8 if the other side brought a character that it lacks."""
+    data = as_bytes(text, entry.encoding)
+    return _Rewritten(evolve(entry, encoding=None), text.encode()) if data is None else _Rewritten(entry, data)
 
 
 def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | None) -> str:
@@ -144,13 +150,13 @@ def _disputed_reason(ours: FileEntry | None, theirs: FileEntry | None) -> str:
 
 
 def _with_details(chosen: FileEntry | None, was: FileEntry | None, other: FileEntry | None) -> FileEntry | None:
-    """Keep a note, kind or media type that only the other side changed."""
+    """Keep a note, kind, media type or encoding that only the other side changed."""
     if chosen is None or other is None:
         return chosen
     before = was or FileEntry(chosen.name)
     changes = {
         detail: getattr(other, detail)
-        for detail in ("note", "kind", "mime_type")
+        for detail in ("note", "kind", "mime_type", "encoding")
         if getattr(chosen, detail) == getattr(before, detail) != getattr(other, detail)
     }
     return evolve(chosen, **changes) if changes else chosen

@@ -1,12 +1,14 @@
 """Finding a project's folder from its name."""
 
+import contextlib
+import heapq
 import itertools
 import os
 
 from attrs import field, frozen
 
 from stateark_core.disk.contents import STAGING_PREFIX
-from stateark_core.disk.files import TEMPORARY_PREFIX, Disk
+from stateark_core.disk.files import TEMPORARY_PREFIX, Disk, random_suffix
 from stateark_core.disk.folder import NAMES_FILE, ProjectFolder
 from stateark_core.disk.versions import VersionReader
 from stateark_core.errors import NotFoundError
@@ -15,6 +17,9 @@ from stateark_core.model.project_names import LooseName, is_typo, name_key, near
 from stateark_core.model.text import listing, normalized, quote
 
 TRASH = "trash"
+# Rewritten whenever a project's options change, so that every process notices without reading all projects.
+_OPTIONS_CHANGED = ".options-changed"
+_RECENT_PROJECTS = 200
 
 
 @frozen
@@ -22,6 +27,7 @@ class _Known:
     name: str
     key: str
     former_keys: tuple[str, ...]
+    alias_keys: tuple[str, ...]
     loose: LooseName
 
 
@@ -34,6 +40,9 @@ class _Survey:
     slugs_by_key: dict[str, str] = field(factory=dict)
     # Folders without a version, such as one that is being created.
     empty: tuple[str, ...] = ()
+    options_changed: bytes | None = None
+    # What `similar_names` gave, since a chat that has a name wrong sends it again and again.
+    similar: dict[str, list[str]] = field(factory=dict)
 
 
 class Catalog:
@@ -44,6 +53,7 @@ class Catalog:
         self._reader = VersionReader(disk)
         self._folders: dict[str, ProjectFolder] = {}
         self._last_survey = _Survey()
+        self._everywhere: tuple[object, list[ProjectFolder]] = (None, [])
 
     def folder(self, slug: str) -> ProjectFolder:
         if slug not in self._folders:
@@ -67,14 +77,14 @@ class Catalog:
         return [(folder.index().name, folder) for folder in folders if folder.index().versions]
 
     def exact(self, name: str) -> ProjectFolder | None:
-        """The project with this name or slug: the only kind of match that a write accepts."""
+        """The project with this name, slug or alias: the only kind of match that a write accepts."""
         key = name_key(name)
         for slug in itertools.takewhile(self._exists, slugs_for(name)):
             if self._is_named(slug, key):
                 return self.folder(slug)
         # Older stores file names under other slugs, so a miss looks through all names.
         survey = self._survey()
-        if key in survey.slugs_by_key and not self._is_named(survey.slugs_by_key[key], key):
+        if key in survey.slugs_by_key and not self._answers_to(survey.slugs_by_key[key], key):
             self.forget()
             survey = self._survey()
         spellings = (name, normalized("NFD", name))
@@ -106,7 +116,15 @@ class Catalog:
 
     def similar_names(self, name: str) -> list[str]:
         """Projects that someone who starts a project called `name` may have meant."""
-        projects, loose = self._survey().projects, LooseName.of(name)
+        survey = self._survey()
+        if name not in survey.similar:
+            if len(survey.similar) > 100:
+                survey.similar.clear()
+            survey.similar[name] = self._similar_names(name, survey.projects)
+        return survey.similar.get(name, [])
+
+    def _similar_names(self, name: str, projects: dict[str, _Known]) -> list[str]:
+        loose = LooseName.of(name)
         shorter = [
             slug
             for slug, known in projects.items()
@@ -115,6 +133,25 @@ class Catalog:
             and known.loose.numbers <= loose.numbers
         ]
         return [projects[slug].name for slug in dict.fromkeys(self._near(name) + shorter) if slug in projects]
+
+    def recently_changed(self) -> list[ProjectFolder]:
+        def changed_at(folder: ProjectFolder) -> int:
+            with contextlib.suppress(OSError):
+                return os.stat(folder.path).st_mtime_ns
+            return 0
+
+        return heapq.nlargest(_RECENT_PROJECTS, self.all_folders(), key=changed_at)
+
+    def note_changed_options(self) -> None:
+        self._disk.replace(f"{self._root}/{_OPTIONS_CHANGED}", [random_suffix().encode()], durable=False)
+
+    def applying_everywhere(self) -> list[ProjectFolder]:
+        """Every Resume asks, so all projects are looked at only when one has come, gone or changed its options."""
+        status = os.stat(self.path)
+        signature = status.st_mtime_ns, status.st_nlink, self._disk.read(f"{self._root}/{_OPTIONS_CHANGED}")
+        if signature != self._everywhere[0]:
+            self._everywhere = signature, [folder for folder in self.all_folders() if folder.may_have_options()]
+        return [each for each in self._everywhere[1] if (o := each.index().options) and o.applies_everywhere]
 
     def free_folder(self, name: str, *, own_slug: str | None = None, wished_slug: str = "") -> ProjectFolder:
         """Where a project of this name can go. Call with the creation lock held."""
@@ -136,6 +173,9 @@ class Catalog:
     def _is_named(self, slug: str, key: str) -> bool:
         return name_key(self.folder(slug).name() or "") == key
 
+    def _answers_to(self, slug: str, key: str) -> bool:
+        return self._is_named(slug, key) or key in map(name_key, self.folder(slug).index().aliases)
+
     def _near(self, name: str) -> list[str]:
         projects, key = self._survey().projects, name_key(name)
         renamed = [slug for slug, known in projects.items() if key in known.former_keys]
@@ -153,7 +193,9 @@ class Catalog:
         return NotFoundError(f"No project {quote(name)} in the store at {self._root}.{hint} {others}")
 
     def _survey(self) -> _Survey:
-        last, slugs = self._last_survey, self._disk.names_in(self.path)
+        options_changed = self._disk.read(f"{self._root}/{_OPTIONS_CHANGED}")
+        last = self._last_survey if self._last_survey.options_changed == options_changed else _Survey()
+        slugs = self._disk.names_in(self.path)
         if slugs == last.listing and not any(self.folder(slug).index().versions for slug in last.empty):
             return last
         projects, empty = {}, []
@@ -161,10 +203,13 @@ class Catalog:
             if slug in last.projects:
                 projects[slug] = last.projects[slug]
             elif (index := self.folder(slug).index()).versions:
-                former_keys = tuple(map(name_key, index.former_names))
-                projects[slug] = _Known(index.name, name_key(index.name), former_keys, LooseName.of(index.name))
+                former_keys, alias_keys = (tuple(map(name_key, names)) for names in (index.former_names, index.aliases))
+                projects[slug] = _Known(
+                    index.name, name_key(index.name), former_keys, alias_keys, LooseName.of(index.name)
+                )
             else:
                 empty.append(slug)
-        slugs_by_key = {known.key: slug for slug, known in reversed(projects.items())}
-        self._last_survey = _Survey(slugs, projects, slugs_by_key, tuple(empty))
+        slugs_by_key = {key: slug for slug, known in reversed(projects.items()) for key in known.alias_keys}
+        slugs_by_key |= {known.key: slug for slug, known in reversed(projects.items())}
+        self._last_survey = _Survey(slugs, projects, slugs_by_key, tuple(empty), options_changed)
         return self._last_survey

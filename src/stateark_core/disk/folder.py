@@ -13,7 +13,8 @@ from stateark_core.logs import suppress_and_log
 from stateark_core.model import codec, records
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.purged import Purged
-from stateark_core.model.savepoint import Savepoint, VersionInfo
+from stateark_core.model.savepoint import Savepoint, VersionInfo, options_of
+from stateark_core.model.tending import ProjectOptions, Tending, later_options
 from stateark_core.model.text import scrub
 from stateark_core.model.versions import is_label, numbers
 
@@ -57,6 +58,8 @@ class ProjectFolder:
         self.slug = os.path.basename(path)
         self.disk = disk
         self.reader = reader
+        # For the last version that had to get its dates from its history: its id, and those.
+        self.worked_out_tending: tuple[str, Tending] | None = None
         self._seen: _Seen | None = None
         self._named: _Named | None = None
         self._journal_seen: tuple[bytes, list[JournalEntry], list[str]] = (b"", [], [])
@@ -119,10 +122,15 @@ class ProjectFolder:
     def _name_signature(self) -> tuple[object, ...]:
         return _identity(f"{self.path}/{INDEX_FILE}"), _identity(f"{self.path}/{NAMES_FILE}")
 
+    def may_have_options(self) -> bool:
+        """A quick look that spares parsing the index. One that is missing or not UTF-8 says nothing."""
+        data = self.disk.read(f"{self.path}/{INDEX_FILE}") or b""
+        return b'"options"' in data or b'"versions"' not in data
+
     def true_index(self) -> VersionIndex:
         """The index as the version folders give it, taking only names and lost numbers from the cache."""
         stored = StoredIndex.decode(self.disk.read(f"{self.path}/{INDEX_FILE}"))
-        distrusted = evolve(stored, versions=tuple(evolve(info, id="") for info in stored.versions))
+        distrusted = evolve(stored, options=None, versions=tuple(evolve(info, id="") for info in stored.versions))
         names = self.disk.read(f"{self.path}/{NAMES_FILE}")
         return self._build(self.disk.names_in(self.path), distrusted, names)
 
@@ -168,13 +176,14 @@ class ProjectFolder:
     def _build(self, listing: list[str], stored: StoredIndex, names_data: bytes | None) -> VersionIndex:
         labels = sorted(filter(is_label, listing), key=numbers)
         missing = sorted(remembered_labels(stored).difference(labels), key=numbers)
-        versions = self._describe_all(labels, stored.versions)
+        versions, options = self._describe_all(labels, stored.versions)
         names = _decode_names(names_data)
         name, description = stored.name.strip(), stored.description
         stale = not name or [info.version for info in stored.versions] != labels
         if stale and (newest := self._newest_meta(labels)):
             name, description = name or newest.project_name.strip(), newest.project_description or description
         return VersionIndex(
+            options=later_options(stored.options, *options),
             name=names.name if names else name or scrub(self.slug),
             slug=self.slug,
             description=description,
@@ -188,7 +197,11 @@ class ProjectFolder:
             unknown_keys=stored.unknown_keys,
         )
 
-    def _describe_all(self, labels: Sequence[str], cached: Sequence[VersionInfo]) -> dict[str, VersionInfo]:
+    def _describe_all(
+        self, labels: Sequence[str], cached: Sequence[VersionInfo]
+    ) -> tuple[dict[str, VersionInfo], list[ProjectOptions | None]]:
+        """Each version's row, and the options of those whose meta.json had to be read for it."""
+        options = []
         rows = {info.version: info for info in cached}
         versions: dict[str, VersionInfo] = {}
         labels_by_id: dict[str, str] = {}
@@ -198,12 +211,13 @@ class ProjectFolder:
             if not (info and info.id and all(parent in versions for parent in info.parent_versions)):
                 if meta := self.meta(label):
                     unknown_keys = info.unknown_keys if info else {}
+                    options.append(options_of(meta))
                     info = evolve(describe(meta, versions, labels_by_id), unknown_keys=unknown_keys)
                 else:
                     # Without an id, the row is looked at again each time.
                     info = evolve(info or VersionInfo(version=label), id="", parent_versions=previous)
             versions[label], labels_by_id[info.id], previous = info, label, (label,)
-        return versions
+        return versions, options
 
     def _newest_meta(self, labels: Sequence[str]) -> Savepoint | None:
         return next(filter(None, map(self.meta, labels[::-1])), None)

@@ -9,7 +9,8 @@ from attrs import evolve, field, frozen
 from stateark_core.errors import NotFoundError
 from stateark_core.model import codec
 from stateark_core.model.codec import MalformedError
-from stateark_core.model.savepoint import Savepoint, VersionInfo
+from stateark_core.model.savepoint import Savepoint, VersionInfo, options_of
+from stateark_core.model.tending import ProjectOptions, later_options, short_id
 from stateark_core.model.text import fold, listing, quote
 from stateark_core.model.versions import MAIN, is_label, next_label, numbers
 
@@ -28,6 +29,7 @@ class StoredIndex:
     latest_version: str | None = None
     highest_version: str = ""
     missing_versions: tuple[str, ...] = ()
+    options: ProjectOptions | None = None
     versions: tuple[VersionInfo, ...] = ()
     unknown_keys: Mapping[str, Any] = field(factory=dict)
 
@@ -48,6 +50,7 @@ class VersionIndex:
     description: str | None = None
     created_at: str = ""
     former_names: tuple[str, ...] = ()
+    options: ProjectOptions | None = None
     versions: dict[str, VersionInfo] = field(factory=dict)
     # Versions whose folders are gone, until a repair acknowledges the loss.
     missing: tuple[str, ...] = ()
@@ -81,6 +84,14 @@ class VersionIndex:
     @functools.cached_property
     def labels_by_id(self) -> dict[str, str]:
         return {info.id: label for label, info in self.versions.items()}
+
+    @functools.cached_property
+    def labels_by_short_id(self) -> dict[str, str]:
+        return {short_id(info.id): label for label, info in self.versions.items()}
+
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        return self.options.aliases if self.options else ()
 
     @functools.cached_property
     def unmerged_branches(self) -> tuple[str, ...]:
@@ -152,6 +163,7 @@ class VersionIndex:
             versions={**self.versions, info.version: info},
             created_at=self.created_at or info.created_at,
             description=savepoint.project_description or self.description,
+            options=later_options(self.options, options_of(savepoint)),
             stale=False,
             encoded_versions=b",\n".join(filter(None, [earlier, _encode_versions([info])])),
         )
@@ -166,6 +178,7 @@ class VersionIndex:
             "latest_version": self.latest,
             "highest_version": self.highest,
             **({"missing_versions": self.missing} if self.missing else {}),
+            **({"options": self.options} if self.options else {}),
             **self.unknown_keys,
         }
         rows = self.encoded_versions or _encode_versions(self.versions.values())

@@ -50,9 +50,11 @@ _GITIGNORE = """\
 /.sync-key
 /*.key
 /links.json
+/.options-changed
 /.locks/
 /inbox/
 /*/*/.search-cache*
+/*/*/.origins-cache.json
 /*/*/.mirror.json
 /*/*/.staging-*
 /*/*/.tmp-*

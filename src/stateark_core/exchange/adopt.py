@@ -145,6 +145,9 @@ def without_purged(
         return content
     # No clock is read, so every machine that erases the same makes the same revision.
     revised_at, status = old.revised_at or old.created_at, writer.sync_status(old.sync_to_cloud)
+    if old.revised_at and records.fingerprint(savepoint) == old.fingerprint:
+        # Only words outside the fingerprint went, and the mirror must still see a new revision.
+        revised_at = old.revised_at.removesuffix("Z") + "1Z"
     savepoint = evolve(savepoint, revised_at=revised_at, cloud_sync=status, cloud_sync_error=None)
     return VersionContent(records.sealed(savepoint), kept)
 

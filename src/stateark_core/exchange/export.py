@@ -14,6 +14,7 @@ from stateark_core.model.results import Export
 from stateark_core.model.text import as_text, listing
 from stateark_core.read.head import Head
 from stateark_core.read.lookup import open_version
+from stateark_core.read.origins import Dates
 from stateark_core.read.resume import resume
 from stateark_core.render.handoff import handoff_text
 from stateark_core.render.savepoint import heading, resume_sections, saved_line
@@ -86,7 +87,9 @@ def handoff(context: Context, folder: ProjectFolder, version: str) -> str:
     resumed = resume(context, folder, version=version, max_bytes=context.settings.reply_max_bytes)
     savepoint = resumed.savepoint
     header = f"{heading(savepoint, folder.index().name)}{saved_line(savepoint)}\n"
-    sections = resume_sections(savepoint, resumed.warnings, resumed.journal, {})
+    sections = resume_sections(
+        savepoint, resumed.warnings, resumed.journal, {}, Dates(folder, folder.index(), savepoint).age
+    )
     return handoff_text(header, sections, _texts(folder, Head(savepoint)))
 
 
@@ -94,6 +97,6 @@ def _texts(folder: ProjectFolder, head: Head) -> Iterator[tuple[FileEntry, str |
     for entry in head.savepoint.files:
         if not entry.pending:
             try:
-                yield entry, as_text(read_verified(folder, entry, head.look_in)[0])
+                yield entry, as_text(read_verified(folder, entry, head.look_in)[0], entry.encoding)
             except DamagedError:
                 yield entry, None

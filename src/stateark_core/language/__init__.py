@@ -1,1 +1,1 @@
-"""Reading human language: scripts, wording, placeholders and mentions of files. No I/O."""
+"""Reading human language: terms, similarity, placeholders and mentions of files. No I/O."""

@@ -97,6 +97,8 @@ _CHINESE_BREAK = (
     r"|导入|创建|删除|上传|阅读|包括|整理成|放入|参阅|参照|包含|完成|提交|编写|输出|下载|添加|新增|编辑|检查|运行|执行|保存"
 )
 _INSIDE_A_WORD = r"(?<=[a-z0-9_-])[a-z0-9_]|(?<=/)"
+# An absolute path, or one from the home folder, a variable or a parent folder, is nothing to hand over.
+_OUTSIDE_THE_PROJECT = r"[/\\~$]|[A-Za-z]:|\.\.[/\\]"
 _LONGEST_NAME = 300
 _LOOK_BACK = 80
 
@@ -104,7 +106,7 @@ _LOOK_BACK = 80
 def missing_files(text: str, known: Collection[str]) -> list[str]:
     """The mentioned files that are not among the `known` relative paths."""
     text = normalized("NFC", text)
-    mentions = list(_mentions(text))
+    mentions = [(name, end) for name, end in _mentions(text) if not regex(_OUTSIDE_THE_PROJECT).match(name)]
     if not mentions:
         return []
     names = {name for name, _ in mentions}

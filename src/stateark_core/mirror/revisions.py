@@ -20,11 +20,21 @@ from stateark_core.model import records
 from stateark_core.model.artifacts import Blob, FileEntry, artifact_path, blob_of
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.records import JOURNAL, KEPT, RECORDS
-from stateark_core.model.savepoint import Savepoint, Snapshot, lineage_of
+from stateark_core.model.savepoint import Savepoint, Snapshot, lineage_of, options_of, tending_of
 from stateark_core.write.writer import Writer
 
 # What a purge can change and an attach cannot.
-_STATEMENTS = ("title", "project_description", "source_platform", "state", "retired", "unconfirmed", "journal")
+_STATEMENTS = (
+    "title",
+    "project_description",
+    "source_platform",
+    "state",
+    "retired",
+    "failed_retirements",
+    "reworded",
+    "unconfirmed",
+    "journal",
+)
 
 
 def local_revision(folder: ProjectFolder, index: VersionIndex, label: str) -> str:
@@ -116,6 +126,8 @@ def _joined(ours: VersionContent, theirs: VersionContent) -> VersionContent:
         ours.savepoint,
         **{name: getattr(source, name) for name in _STATEMENTS},
         revised_at=source.revised_at,
+        tending=tending_of(source),
+        options=options_of(source),
         lineage=evolve(lineage_of(ours.savepoint), attachments=tuple(dict.fromkeys(attachments))),
         files=tuple(files.values()),
         warnings=(
@@ -151,6 +163,8 @@ def _lay_over(
         stage(writer, staging, changed, fetch, writer.index.versions[label].parent_versions)
         writer.replace_files(staging, label, written, removals)
     writer.update_row(new.savepoint)
+    if options_of(new.savepoint) != options_of(old.savepoint):
+        writer.reindex()
 
 
 def _paths(lock_folder: VersionContent) -> dict[str, str]:

@@ -29,6 +29,7 @@ class _Details(TypedDict, total=False):
     kind: Kind | None
     mime_type: str | None
     note: str | None
+    encoding: str | None
 
 
 def _described(description: str, default: Any = None) -> Any:
@@ -45,7 +46,10 @@ class Edit:
 
 @frozen(kw_only=True)
 class Artifact:
-    """A file handed over in a save. The class methods build each sort; `details` are `kind`, `mime_type`, `note`."""
+    """A file handed over in a save. The class methods build each sort.
+
+    Their `details` are `kind`, `mime_type`, `note` and `encoding`. An `encoding` alone states it for a saved file.
+    """
 
     name: str = text_field(default="", metadata={"description": "Relative path, such as src/app.py."})
     transfer: Transfer | None = _described("Inferred when left out.")
@@ -56,6 +60,9 @@ class Artifact:
     kind: Kind | None = _described("")
     mime_type: str | None = text_field(optional=True, default=None, metadata={"description": ""})
     note: str | None = text_field(optional=True, default=None, metadata={"description": ""})
+    encoding: str | None = text_field(
+        optional=True, default=None, metadata={"description": "If not UTF-8, such as cp932."}
+    )
     # Content that the calling program itself supplies. It has no description, so no tool offers it.
     source: bytes | Path | IO[bytes] | None = field(default=None, repr=False)
 
@@ -73,7 +80,7 @@ class Artifact:
 
     @classmethod
     def text(cls, name: str, content: str, **details: Unpack[_Details]) -> Self:
-        """The text file `name`, whose whole `content` is stored as UTF-8, with any `details`."""
+        """The text file `name`, whose whole `content` is stored in its encoding, with any `details`."""
         return cls(name=name, transfer="text", text_content=require(content, str, "content"), **details)
 
     @classmethod
@@ -124,6 +131,8 @@ class FileEntry:
     original_name: str | None = None
     carried_forward_from: str | None = None
     unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
+    # What its text is in, if that is not UTF-8.
+    encoding: str | None = field(default=None, kw_only=True)
 
     @property
     def pending(self) -> bool:

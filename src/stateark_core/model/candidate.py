@@ -8,10 +8,11 @@ from attrs import field, frozen
 
 from stateark_core.errors import NotFoundError
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.encodings import known_encoding
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import Item, State
-from stateark_core.model.text import as_text
+from stateark_core.model.text import as_text, marked_encoding
 
 _BLOCK_BYTES = 1 << 19
 
@@ -36,6 +37,8 @@ class Candidate:
     dropped_items: tuple[Item, ...] = ()
     # The notes in `journal` that the state takes no account of.
     unreflected_notes: tuple[JournalEntry, ...] = ()
+    # The ids of dismissed warnings. A rule need not look: its findings are filtered afterwards.
+    _dismissed: frozenset[str] = field(default=frozenset(), repr=False)
     _opener: Callable[[FileEntry], IO[bytes]] = field(repr=False, eq=False)
 
     def open(self, name: str) -> IO[bytes]:
@@ -48,22 +51,30 @@ class Candidate:
     def text(self, name: str) -> str | None:
         """The whole text of the stored file `name`, or None when it is binary."""
         with self.open(name) as stream:
-            return as_text(stream.read())
+            return as_text(stream.read(), self.files[name].encoding)
 
     def text_blocks(self, name: str) -> Iterator[tuple[int, str]]:
         """The text of the file `name` in blocks of bounded size, each after the number of lines before it.
 
         A block ends at a line break where it has one. The blocks stop where the file proves binary.
         """
-        decoder, lines_before, rest = codecs.getincrementaldecoder("utf-8")(), 0, ""
+        lines_before, rest = 0, ""
         with self.open(name) as stream:
             data = stream.read(_BLOCK_BYTES)
-            while data and b"\0" not in data:
+            encoding = known_encoding(self.files[name].encoding or marked_encoding(data) or "") or "utf-8"
+            decoder = codecs.getincrementaldecoder(encoding)()
+            while data:
                 following = stream.read(_BLOCK_BYTES)
                 try:
                     text = rest + decoder.decode(data, final=not following)
-                except UnicodeDecodeError:
+                except UnicodeError:
+                    return
+                if "\0" in text:
                     return
                 end = (text.rfind("\n") + 1 or len(text)) if following else len(text)
                 yield lines_before, text[:end]
                 lines_before, rest, data = lines_before + text.count("\n", 0, end), text[end:], following
+
+
+def dismissed_in(candidate: Candidate) -> frozenset[str]:
+    return candidate._dismissed

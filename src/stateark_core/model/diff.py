@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from stateark_core.model.state import Retired
+from stateark_core.model.state import Retired, Reworded
 
 
 @frozen
@@ -64,4 +64,5 @@ class Diff:
     files: FileChanges
     retired: tuple[Retired, ...]
     patches: Mapping[str, str]
+    reworded: tuple[Reworded, ...] = ()
     text: str = ""

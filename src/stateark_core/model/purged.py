@@ -8,9 +8,10 @@ from typing import Any
 from attrs import evolve, frozen
 from blake3 import blake3
 
+from stateark_core.model.encodings import known_encoding
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.limits import MAX_SUMMARY_CHARS
-from stateark_core.model.text import as_text, scrub
+from stateark_core.model.text import as_text, marked_encoding, scrub
 
 PLACEHOLDER = "[purged]"
 _ANCHOR_BYTES = 2
@@ -53,9 +54,9 @@ class Purged:
     def has_file(self, name: str, sha256: str) -> bool:
         return self._digest(f"{name}\n{sha256}".encode()) in self.files
 
-    def texts_in(self, data: bytes) -> Iterator[str]:
+    def texts_in(self, data: bytes, encodings: Iterable[str] = _ENCODINGS) -> Iterator[str]:
         """The purged texts that `data` holds, in any spelling that `Eraser` replaces."""
-        for reading in _as_utf8(data) if self.texts else ():
+        for reading in _as_utf8(data, encodings) if self.texts else ():
             yield from self.texts_in_utf8(reading)
 
     def texts_in_utf8(self, data: bytes) -> Iterator[str]:
@@ -72,21 +73,21 @@ class Purged:
         return blake3(self.salt.encode() + data).hexdigest(16)
 
 
-def _spellings(text: str) -> Iterator[tuple[bytes, str]]:
+def _spellings(text: str, encodings: Iterable[str]) -> Iterator[tuple[bytes, str]]:
     """The bytes under which a file may hold a text, each with its encoding."""
     escaped = (json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True))
     for spelling in dict.fromkeys([text, text.replace("\n", "\r\n"), *escaped]):
-        for encoding in _ENCODINGS:
+        for encoding in encodings:
             if (encoded := spelling.encode(encoding, "ignore")).decode(encoding) == spelling:
                 yield encoded, encoding
 
 
-def _as_utf8(data: bytes) -> Iterator[bytes]:
+def _as_utf8(data: bytes, encodings: Iterable[str]) -> Iterator[bytes]:
     """The reverse of `_spellings`. A mark knows its text only as UTF-8, so `data` is read in each encoding."""
     yield data
-    for encoding in _ENCODINGS:
+    for encoding in encodings:
         for start in (0, 1) if encoding.startswith("utf-16") else (0,):
-            text = data[start:].decode(encoding, "replace")
+            text = scrub(data[start:].decode(encoding, "replace"))
             unescaped = re.sub(_JSON_ESCAPES, lambda run: scrub(json.loads(f'"{run[0]}"')), text)
             readings = (each.encode() for each in {text, text.replace("\r\n", "\n"), unescaped})
             yield from (reading for reading in readings if reading != data)
@@ -95,7 +96,8 @@ def _as_utf8(data: bytes) -> Iterator[bytes]:
 class Eraser:
     """Replaces the given texts, and those that `purged` recognises, with a placeholder."""
 
-    def __init__(self, texts: Iterable[str] = (), purged: Purged | None = None) -> None:
+    def __init__(self, texts: Iterable[str] = (), purged: Purged | None = None, encodings: Iterable[str] = ()) -> None:
+        self._encodings = list(encodings)
         self._texts = set(texts)
         self._purged = purged or Purged()
 
@@ -103,11 +105,15 @@ class Eraser:
     def active(self) -> bool:
         return bool(self._texts or self._purged.texts)
 
-    def in_bytes(self, data: bytes) -> bytes:
-        self._texts.update(self._purged.texts_in(data))
+    def in_bytes(self, data: bytes, encoding: str | None = None) -> bytes:
+        stated = (known_encoding(each) for each in [*self._encodings, encoding or marked_encoding(data) or ""])
+        # These write a byte order mark in front of whatever they encode.
+        unmarked = ({"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(each, each) for each in filter(None, stated))
+        encodings = dict.fromkeys([*_ENCODINGS, *unmarked])
+        self._texts.update(self._purged.texts_in(data, encodings))
         for text in sorted(self._texts):
-            for spelling, encoding in _spellings(text):
-                data = data.replace(spelling, PLACEHOLDER.encode(encoding))
+            for spelling, spelled_in in _spellings(text, encodings):
+                data = data.replace(spelling, PLACEHOLDER.encode(spelled_in))
         return data
 
     def in_text(self, value: str) -> str:

@@ -36,6 +36,7 @@ _ABSENT_WHEN_NULL = (
     "known_ancestors",
     "fingerprint",
 )
+_ABSENT_WHEN_EMPTY = ("reworded", "failed_retirements", "reviewed", "tending", "options")
 # The TypeScript StateArk has no `lasting` key, but these of its warnings are about a file's content.
 _ALWAYS_LASTING = ("truncation_marker", "artifact_shrank", "artifact_became_pending")
 
@@ -72,8 +73,15 @@ def _trustworthy(entry: FileEntry) -> FileEntry:
 
 
 def encode_manifest(files: Iterable[FileEntry]) -> bytes:
-    rows = codec.indented_rows(map(codec.as_row, files), "  ")
+    rows = codec.indented_rows(map(_file_object, files), "  ")
     return b"[\n" + rows + b"\n]\n" if rows else b"[]\n"
+
+
+def _file_object(entry: FileEntry) -> JsonObject:
+    row = codec.as_row(entry)
+    if row["encoding"] is None:
+        del row["encoding"]
+    return row
 
 
 def decode_journal(data: bytes) -> tuple[list[JournalEntry], list[str]]:
@@ -137,6 +145,7 @@ def encode_meta(savepoint: Savepoint, page: bytes | None = None) -> bytes:
     }
     if lineage := {key: value for key, value in codec.as_row(meta.pop("lineage")).items() if value}:
         meta["lineage"] = lineage
+    meta = {key: value for key, value in meta.items() if value or key not in _ABSENT_WHEN_EMPTY}
     major, minor = numbers(savepoint.version)
     meta |= {
         "retired": [codec.as_row(item) for item in savepoint.retired],

@@ -9,6 +9,7 @@ from attrs import field, frozen
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
+from stateark_core.model.state import Item
 from stateark_core.model.strict import text_field
 from stateark_core.model.text import as_text, scrub
 
@@ -16,6 +17,22 @@ T = TypeVar("T")
 
 # Called during a long run with the steps done, the steps in all, and the name of the current one.
 Progress = Callable[[int, int, str], None]
+
+
+@frozen(kw_only=True)
+class DatedItem:
+    """An item or a text, with the day and the version that it came from. `version` is None if this store lacks that.
+
+    `saves_unchanged` counts the saves on its branch since then, or since the last review.
+    """
+
+    item: Item
+    date: str
+    version: str | None = None
+    source_platform: str | None = None
+    saves_unchanged: int = 0
+    # Newest first. Only `Project.items` looks them up.
+    earlier_wordings: tuple[str, ...] = ()
 
 
 @frozen
@@ -56,6 +73,9 @@ class SaveResult:
     conflicts: tuple[Conflict, ...] = ()
     renamed: tuple[FileEntry, ...] = ()
     skipped: tuple[str, ...] = ()
+    # Each added item with the older ones that are nearest to it, which it may have outdated.
+    related: tuple[tuple[Item, tuple[DatedItem, ...]], ...] = ()
+    review_due: bool = False
     text: str = ""
 
     @property
@@ -96,6 +116,19 @@ class Resume:
     page: int
     pages: int
     whole_bytes: int
+    review_due: bool = False
+
+
+@frozen(kw_only=True)
+class Review:
+    """One page of the whole state, arranged for judging. `related` holds the groups of items that are alike."""
+
+    project: str
+    version: str
+    related: tuple[tuple[DatedItem, ...], ...]
+    text: str
+    page: int
+    pages: int
 
 
 @frozen(kw_only=True)
@@ -112,7 +145,7 @@ class FileContent:
     @property
     def text(self) -> str | None:
         """The content, or None when it is binary or pending."""
-        return None if self.data is None else as_text(self.data)
+        return None if self.data is None else as_text(self.data, self.entry.encoding)
 
 
 @frozen(kw_only=True)

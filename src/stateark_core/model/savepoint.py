@@ -1,16 +1,19 @@
 """A saved version, and the part of it that carries forward."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from attrs import field, frozen
+from blake3 import blake3
 
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.lineage import Lineage
-from stateark_core.model.state import Retired, State, Unconfirmed
+from stateark_core.model.state import Retired, Reworded, State, Unconfirmed
 from stateark_core.model.strict import require, text_field
+from stateark_core.model.tending import ProjectOptions, Tending
 from stateark_core.model.versions import MAIN
 
 # These report that all is well, so they never count as open warnings.
@@ -25,6 +28,12 @@ class Finding:
     message: str = text_field(default="")
     artifact: str | None = text_field(optional=True, default=None)
     lasting: bool = field(default=False, validator=lambda _, __, value: require(value, bool, "lasting"))
+
+    @property
+    def id(self) -> str:
+        """A short name by which `retire` dismisses it. It outlasts a change of line number or of version."""
+        gist = "" if self.code == "state_over_budget" else re.sub(r"line \d+| v\d+\.\d+ has .*", "", self.message)
+        return blake3(f"{self.code}\n{gist}".encode()).hexdigest(3)
 
 
 @frozen(kw_only=True)
@@ -57,11 +66,18 @@ class Savepoint:
     warnings: tuple[Finding, ...] = ()
     retired: tuple[Retired, ...] = ()
     unconfirmed: tuple[Unconfirmed, ...] = ()
+    # The items and notes that this save paired with new wordings, and the retirements that matched no item.
+    reworded: tuple[Reworded, ...] = ()
+    failed_retirements: tuple[Retired, ...] = ()
+    # True when this save answered a review.
+    reviewed: bool = False
     state: State = field(factory=State)
     files: tuple[FileEntry, ...] = ()
     journal: tuple[JournalEntry, ...] = ()
     path: Path = field(factory=Path, eq=False)
     _lineage: Lineage = field(factory=Lineage, repr=False)
+    _tending: Tending | None = field(default=None, repr=False)
+    _options: ProjectOptions | None = field(default=None, repr=False)
     unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
 
     @property
@@ -75,9 +91,18 @@ class Savepoint:
         return tuple(entry for entry in self.files if entry.pending)
 
 
+# These three are no part of the public API.
 def lineage_of(savepoint: Savepoint) -> Lineage:
-    """It is no part of the public API."""
     return savepoint._lineage
+
+
+def tending_of(savepoint: Savepoint) -> Tending | None:
+    """None for a version that an earlier release or the TypeScript StateArk saved."""
+    return savepoint._tending
+
+
+def options_of(savepoint: Savepoint) -> ProjectOptions | None:
+    return savepoint._options
 
 
 @frozen(kw_only=True)

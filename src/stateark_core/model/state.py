@@ -1,5 +1,6 @@
 """A project's state, and the items that it is made of."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -11,6 +12,8 @@ from stateark_core.model.strict import require_each, require_text, text_field
 from stateark_core.model.text import fold
 
 REJECTED = "rejected_approaches"
+# In a `Reworded`, the field of a retirement that acted on a note.
+RETIRED = "retired"
 TEXT_FIELDS = ("executive_summary", "current_state", "resume_instructions")
 # An item that leaves one of these lists needs a reason. Steps get done and questions answered.
 GUARDED_LISTS = ("decisions", "requirements", "constraints", "assumptions", "validated_findings", REJECTED)
@@ -92,7 +95,7 @@ class Item:
     @property
     def id(self) -> str:
         """A short name for `add` and `retire`. It follows from the field and the text."""
-        return blake3(f"{self.field}\n{text_key(self.text)}".encode()).hexdigest(3)
+        return long_id(self.field, self.text)[:6]
 
     def __str__(self) -> str:
         return f"{self.text} — {self.reason}" if self.reason else self.text
@@ -114,6 +117,16 @@ class Retired:
     reason: str = ""
 
 
+@frozen
+class Reworded:
+    """An item or a note, `old`, in whose place `new` came. It is a likeness of words: the meaning may have changed."""
+
+    field: str
+    old: str
+    new: str
+    old_field: str = ""
+
+
 ItemKey = tuple[str, str]
 AnyItem = TypeVar("AnyItem", bound=Item)
 
@@ -121,6 +134,12 @@ AnyItem = TypeVar("AnyItem", bound=Item)
 def text_key(text: str) -> str:
     """Texts with the same key are the same item: case, width, spacing and a full stop aside."""
     return " ".join(fold(text).split()).rstrip(".。")
+
+
+@functools.lru_cache(maxsize=8192)
+def long_id(field: str, text: str) -> str:
+    """An item's id with four more digits, for where no person reads it and a clash would go unnoticed."""
+    return blake3(f"{field}\n{text_key(text)}".encode()).hexdigest(5)
 
 
 def item_key(item: Item) -> ItemKey:
@@ -151,10 +170,9 @@ def list_value(field: str, items: Sequence[Item]) -> list[Any]:
     return [Rejected(item.text, item.reason) if field == REJECTED else str(item) for item in items]
 
 
-def state_of(items: Sequence[Item]) -> State:
-    """A state that lists these items."""
-    lists: dict[str, Any] = {f: list_value(f, [item for item in items if item.field == f]) for f in LIST_FIELDS}
-    return State(**lists)
+def text_items(state: State) -> list[Item]:
+    """The texts that are not blank, each as one item."""
+    return [Item(field, str(text)) for field in TEXT_FIELDS if (text := getattr(state, field)).strip()]
 
 
 def with_both_reasons(item: AnyItem, other: Item) -> AnyItem:

@@ -94,14 +94,22 @@ def split_lines(text: str) -> list[str]:
     return [*lines, last] if last else lines
 
 
-def as_text(data: bytes) -> str | None:
-    """The text that `data` holds, or None when it is binary: not UTF-8, or with a NUL."""
-    if b"\0" in data:
-        return None
+def as_text(data: bytes, encoding: str | None = None) -> str | None:
+    """The text in `data`, by the stated encoding, a byte order mark or else UTF-8. None if it holds none."""
     try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
+        text = data.decode(encoding or marked_encoding(data) or "utf-8")
+    except (ValueError, LookupError):
         return None
+    return None if "\0" in text else scrub(text) if encoding else text
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """What a byte order mark states. Writing the text back in it gives the same bytes, the mark included."""
+    if data.startswith(codecs.BOM_UTF32_LE):
+        return "utf-32"
+    if data.startswith(codecs.BOM_UTF32_BE):
+        return "utf-32-be"
+    return {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2])
 
 
 def decode_document(data: bytes, errors: str = "strict") -> str:
@@ -117,6 +125,22 @@ def timestamp() -> str:
 def time_for_a_name() -> str:
     """The time as a file name that sorts by age."""
     return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
+
+
+def seconds_of(moment: str) -> float:
+    """A time as seconds since 1970, or 0 when it cannot be read."""
+    try:
+        return datetime.fromisoformat(moment).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0
+
+
+def day_of(moment: str) -> str:
+    """The date of a time where this machine is, which is the day that its user would name."""
+    try:
+        return datetime.fromisoformat(moment).astimezone().date().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return "undated"
 
 
 def short_time(moment: str) -> str:

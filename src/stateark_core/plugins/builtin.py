@@ -29,6 +29,7 @@ def builtin_plugins() -> dict[str, object]:
         state_rules.state_items_dropped,
         state_rules.journal_not_reflected,
         file_rules.truncation_marker,
+        file_rules.encoding_unknown,
         file_rules.artifact_shrank,
         file_rules.artifact_became_pending,
         file_rules.secret_in_file,

@@ -2,16 +2,17 @@
 
 from attrs import evolve
 
-from stateark_core.compare.diff import file_changes, list_change, patch, possible_losses, text_change
+from stateark_core.compare.diff import file_changes, list_change, patch, possible_losses, text_change, trace_items
 from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.errors import DamagedError, NotFoundError
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.diff import Diff
+from stateark_core.model.encodings import looks_like_text, needs_encoding
 from stateark_core.model.limits import MIB
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, Retired, list_items
+from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, list_items
 from stateark_core.model.text import as_text
 from stateark_core.model.versions import numbers
 from stateark_core.read.lookup import find_file, open_version
@@ -22,25 +23,29 @@ _PATCHED_UP_TO = 8 * MIB
 _LOSS_WARNINGS = ("truncation_marker",)
 
 
-def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file: str | None) -> Diff:
+def diff(
+    folder: ProjectFolder, from_version: str | None, to_version: str, file: str | None, encoding: str | None
+) -> Diff:
     index = folder.index()
     head = open_version(folder, index, to_version)
     new = head.savepoint
     from_version = from_version or next(iter(index.versions[new.version].parent_versions), None)
     old = open_version(folder, index, from_version).savepoint if from_version else Savepoint()
-    retired = _retired_between(folder, index, old.version, new.version)
+    between = _versions_between(folder, index, old.version, new.version)
+    retired = tuple(dict.fromkeys(item for meta in between for item in meta.retired))
     before, after = Snapshot.of(old), Snapshot.of(new)
     if file is not None:
         name, retired = _file_in_either(old, new, file), ()
         before, after = (Snapshot(files={name: s.files[name]} if name in s.files else {}) for s in (before, after))
 
     files = file_changes(before.files, after.files)
+    reworded, lost = trace_items(before, after, retired, [pair for meta in between for pair in meta.reworded])
     changed = [change.name for change in files.modified]
     marked = (f.message for f in new.warnings if f.code in _LOSS_WARNINGS and f.artifact in {*changed, *files.added})
     patches = {}
     for name in changed if file is None else [*changed, *files.added, *files.removed]:
         sides = [(old.version, before.files.get(name)), (new.version, after.files.get(name))]
-        if (text := _patch(folder, name, sides, by_name=file is not None)) is not None:
+        if (text := _patch(folder, name, sides, encoding, by_name=file is not None)) is not None:
             patches[name] = text
     result = Diff(
         project=index.name,
@@ -50,7 +55,7 @@ def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file:
         to_created_at=new.created_at,
         attention=(
             *(notice.message for notice in head.notices),
-            *possible_losses(before, after, files, retired),
+            *possible_losses(lost, files),
             *marked,
         ),
         texts={f: text_change(getattr(before.state, f), getattr(after.state, f)) for f in TEXT_FIELDS},
@@ -58,6 +63,7 @@ def diff(folder: ProjectFolder, from_version: str | None, to_version: str, file:
         files=files,
         retired=retired,
         patches=patches,
+        reworded=tuple(reworded),
     )
     return evolve(result, text=diff_text(result))
 
@@ -69,22 +75,29 @@ def _file_in_either(old: Savepoint, new: Savepoint, name: str) -> str:
         return find_file(evolve(new, files=(*old.files, *new.files)), name)[0].name
 
 
-def _retired_between(folder: ProjectFolder, index: VersionIndex, old: str, new: str) -> tuple[Retired, ...]:
+def _versions_between(folder: ProjectFolder, index: VersionIndex, old: str, new: str) -> list[Savepoint]:
     between = index.ancestors(new) - (index.ancestors(old) if old else set())
-    metas = (folder.meta(label) for label in sorted(between, key=numbers))
-    return tuple(dict.fromkeys(item for meta in metas if meta for item in meta.retired))
+    return list(filter(None, map(folder.meta, sorted(between, key=numbers))))
 
 
-def _patch(folder: ProjectFolder, name: str, sides: list[tuple[str, FileEntry | None]], *, by_name: bool) -> str | None:
+def _patch(
+    folder: ProjectFolder, name: str, sides: list[tuple[str, FileEntry | None]], encoding: str | None, *, by_name: bool
+) -> str | None:
     if not by_name and any(entry and (entry.size_bytes or 0) > _PATCHED_UP_TO for _, entry in sides):
         return f"{name} is large. Name it to see its changed lines.\n"
     try:
-        old, new = (
-            as_text(read_verified(folder, entry, [label])[0]) if entry and not entry.pending else ""
-            for label, entry in sides
-        )
+        contents = [
+            read_verified(folder, entry, [label])[0] if entry and not entry.pending else b"" for label, entry in sides
+        ]
     except DamagedError as error:
         return f"{error}\n"
+    entries = [entry or FileEntry(name) for _, entry in sides]
+    # An encoding that was stated later holds for the bytes before it too, unless they were UTF-8.
+    stated = encoding or entries[1].encoding or entries[0].encoding
+    old, new = (
+        text if (text := as_text(data, entry.encoding)) is not None else as_text(data, stated)
+        for data, entry in zip(contents, entries, strict=True)
+    )
     if old is None or new is None:
-        return None
+        return f"{needs_encoding(name)}\n" if any(map(looks_like_text, entries, contents)) else None
     return patch(old, new, *(f"{label}/{name}" if entry else "/dev/null" for label, entry in sides))

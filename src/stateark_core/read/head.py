@@ -16,7 +16,7 @@ from stateark_core.model.file_names import FileFinder, safe_name
 from stateark_core.model.journal import as_unconfirmed
 from stateark_core.model.records import MANIFEST, STATE, STATE_PAGE
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
-from stateark_core.model.state import TEXT_FIELDS, Item, State, Unconfirmed, all_items, item_key, text_key
+from stateark_core.model.state import Item, State, Unconfirmed, all_items, item_key, text_items, text_key
 from stateark_core.model.text import count, listing, normalized, scrub
 from stateark_core.model.versions import MAIN, numbers
 
@@ -151,7 +151,7 @@ def _with_what_edits_removed(folder: ProjectFolder, index: VersionIndex, savepoi
 
 
 def _statements(state: State) -> list[Item]:
-    return [*(Item(field, text) for field in TEXT_FIELDS if (text := getattr(state, field))), *all_items(state)]
+    return [*text_items(state), *all_items(state)]
 
 
 def _with(savepoint: Savepoint, files: Sequence[FileEntry], items: Sequence[Item]) -> Savepoint:

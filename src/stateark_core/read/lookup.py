@@ -3,16 +3,19 @@
 import itertools
 from pathlib import Path
 
+from attrs import evolve
+
 from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
-from stateark_core.errors import DamagedError, NotFoundError
+from stateark_core.errors import DamagedError, InvalidInputError, NotFoundError
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.encodings import looks_like_text, needs_encoding
 from stateark_core.model.file_names import FileFinder
 from stateark_core.model.results import FileContent
 from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.strict import require_text
-from stateark_core.model.text import fold, listing, quote
+from stateark_core.model.text import as_text, fold, listing, quote
 from stateark_core.model.versions import LATEST, is_version, parse_version
 from stateark_core.read.head import Head, branch_head, version_head
 
@@ -37,11 +40,11 @@ def open_version(folder: ProjectFolder, index: VersionIndex, version: str) -> He
     return version_head(folder, index, label)
 
 
-def read_file(folder: ProjectFolder, name: str, version: str) -> FileContent:
+def read_file(folder: ProjectFolder, name: str, version: str, encoding: str | None) -> FileContent:
     head = open_version(folder, folder.index(), version)
     while True:
         try:
-            return _read_from(folder, head, name)
+            return _read_from(folder, head, name, encoding)
         except DamagedError:
             # Readers take no lock, so an attach or a purge may have replaced the file just now.
             earlier, head = head, open_version(folder, folder.index(), version)
@@ -49,7 +52,7 @@ def read_file(folder: ProjectFolder, name: str, version: str) -> FileContent:
                 raise
 
 
-def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
+def _read_from(folder: ProjectFolder, head: Head, name: str, encoding: str | None) -> FileContent:
     try:
         entry, notices = find_file(head.savepoint, name)
     except NotFoundError as error:
@@ -61,6 +64,11 @@ def _read_from(folder: ProjectFolder, head: Head, name: str) -> FileContent:
     data, copy = read_verified(folder, entry, head.look_in)
     if copy.version not in head.look_in:
         notices.append(f"{entry.name} is damaged on disk in {label}; this is the good copy from {copy.version}.")
+    if encoding and as_text(data, encoding) is None:
+        raise InvalidInputError(f"{entry.name} is not {encoding} text. Ask the user what it was saved in.")
+    entry = evolve(entry, encoding=encoding) if encoding else entry
+    if looks_like_text(entry, data) and not data.isascii() and as_text(data, entry.encoding) is None:
+        notices.append(needs_encoding(entry.name))
     return FileContent(entry=entry, version=label, data=data, path=Path(copy.path), notice=" ".join(notices) or None)
 
 

@@ -12,11 +12,18 @@ from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import item_key
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, numbers
+from stateark_core.read.everywhere import everywhere_section
 from stateark_core.read.head import branch_head, project_notices
-from stateark_core.read.inbox import waiting_in_inbox
+from stateark_core.read.inbox import new_in_inbox, waiting_in_inbox
 from stateark_core.read.lookup import open_version
+from stateark_core.read.origins import Dates
+from stateark_core.render.folding import MINOR, Section
 from stateark_core.render.pages import require_page
-from stateark_core.render.savepoint import heading, resume_pages, resume_sections, saved_line
+from stateark_core.render.savepoint import heading, resume_pages, resume_sections, review_request, saved_line
+
+_NEWER_WINS = "Dates say when each part was saved. Where two disagree, the newer wins."
+_TITLES_SHOWN, _LOOKED_BACK = 3, 10
+_INBOX_SHOWN = 10
 
 
 def resume(
@@ -38,11 +45,25 @@ def resume(
     savepoint = head.savepoint
     is_head = not set(index.heads.values()).isdisjoint(head.stands_for)
     notes = [*_notes_that_went_to_main(folder, index, savepoint), *notes] if is_head else []
-    warnings = (*head.notices, *project_notices(folder, index, savepoint.version), *savepoint.open_warnings)
-    header = heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)
+    dates = Dates(folder, index, savepoint)
+    found = (*head.notices, *project_notices(folder, index, savepoint.version), *savepoint.open_warnings)
+    warnings = tuple(finding for finding in found if finding.id not in dates.tending.dismissed)
+    lines = [heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)]
     if why_behind:
         warnings = (Finding("mirror_behind", f"Another machine may have saved since: {why_behind}"), *warnings)
-    sections = resume_sections(savepoint, warnings, notes, waiting_in_inbox(context, savepoint), taken_in=not is_head)
+        lines.append(f"This may be behind. {warnings[0].message}")
+    if is_head and dates.due_for_review:
+        lines.append(review_request(dates.due_for_review))
+    header = "\n".join([*lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
+    sections = resume_sections(
+        savepoint, warnings, notes, waiting_in_inbox(context, savepoint), dates.age, taken_in=not is_head
+    )
+    if is_head:
+        sections.insert(3, everywhere_section(context, folder))
+        inbox = new_in_inbox(context, savepoint)
+        sections.append(
+            Section("New in the inbox (save one by its path)", inbox[-_INBOX_SHOWN:], weight=MINOR, noun="inbox files")
+        )
     # Other arguments would cut other pages.
     same_again = "" if max_bytes == context.settings.reply_max_bytes else f", max_bytes={max_bytes}"
     same_again += " of the same branch" if branch else "" if version == LATEST else " of the same version"
@@ -57,6 +78,7 @@ def resume(
         page=page,
         pages=len(pages),
         whole_bytes=whole_bytes,
+        review_due=is_head and bool(dates.due_for_review),
     )
 
 
@@ -82,4 +104,19 @@ def _orientation(index: VersionIndex, savepoint: Savepoint, is_head: bool, asked
         lines.append(clip(one_line(index.description), 300))
     if others := [name for name in index.unmerged_branches if name != savepoint.branch]:
         lines.append(f"Unmerged branches: {listing((f'{one_line(name)} ({index.heads[name]})' for name in others), 5)}")
-    return "\n".join(lines) + "\n"
+    if index.aliases:
+        lines.append(f"Also called {listing((quote(alias, 40) for alias in index.aliases), 5)}.")
+    if index.options and index.options.applies_everywhere:
+        lines.append("Its constraints and decisions apply to every project.")
+    return "\n".join(lines)
+
+
+def _earlier_titles(index: VersionIndex, savepoint: Savepoint) -> list[str]:
+    titles, label = [], savepoint.version
+    for _ in range(_LOOKED_BACK):
+        if not (parents := index.versions[label].parent_versions):
+            break
+        label = parents[0]
+        if title := index.versions[label].title:
+            titles.append(f"{label} {quote(title, 60)}")
+    return [f"Earlier saves: {'; '.join(titles[:_TITLES_SHOWN])}"] if titles else []

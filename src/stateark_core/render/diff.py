@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from stateark_core.model.diff import Diff
 from stateark_core.model.state import item_label, text_key
 from stateark_core.model.text import count, one_line
-from stateark_core.render.savepoint import FIELD_TITLES
+from stateark_core.render.savepoint import FIELD_TITLES, reworded_line
 
 
 def diff_text(diff: Diff) -> str:
-    body = [*_section("Attention", [f"! {line}" for line in diff.attention]), *_state(diff), *_files(diff)]
+    body = _section("Attention", [f"! {line}" for line in diff.attention])
+    body += _section("Reworded: check that the meaning holds", [f"~ {reworded_line(pair)}" for pair in diff.reworded])
+    body += [*_state(diff), *_files(diff)]
     heading = f"# {one_line(diff.project)}: {diff.from_version or 'nothing'} → {diff.to_version}"
     patches = "".join(f"\n{patch}" for patch in diff.patches.values())
     return "\n".join([heading, *(body or ["", "No differences."])]) + "\n" + patches

@@ -4,6 +4,7 @@ Each section gets a share of the budget by its weight, and what it does not need
 others. A list then keeps its newest items, and a text its beginning.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 
 from attrs import evolve, frozen
@@ -14,6 +15,7 @@ LEADING, NORMAL, MINOR = 6, 2, 1
 _CUT = " […]"
 # A share below this would show a heading and little else.
 _SMALLEST_BODY = 24
+_A_FEW_LINES_BYTES = 400
 
 
 @frozen
@@ -27,9 +29,15 @@ class Section:
     noun: str = ""
     # The items are in order of importance, so the first ones are kept.
     ranked: bool = False
+    # Follows the title, in brackets.
+    aside: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"\n## {self.title} ({self.aside})\n" if self.aside else f"\n## {self.title}\n"
 
     def __str__(self) -> str:
-        return f"\n## {self.title}\n" + (self.text + "\n" if self.text else "".join(map(bullet, self.items)))
+        return self.heading + (self.text + "\n" if self.text else "".join(map(bullet, self.items)))
 
 
 @frozen
@@ -47,28 +55,48 @@ def bullet(item: str) -> str:
 
 
 def fit_to_budget(
-    header: str, sections: Sequence[Section], budget: int, where_is_rest: Callable[[Sequence[Section]], str]
+    header: str,
+    sections: Sequence[Section],
+    budget: int,
+    where_is_rest: Callable[[Sequence[Section]], str],
+    capped: str | None = None,
 ) -> Folded:
+    """The section with the title `capped` takes a fifth of the page at most, unless all of it is only a few lines."""
     sections = [section for section in sections if section.items or section.text]
     bodies = list(map(str, sections))
     sizes = list(map(byte_length, bodies))
     whole_bytes = byte_length(header) + sum(sizes)
-    if whole_bytes <= budget:
+    caps = [
+        _cap(size, whole_bytes, budget) if s.title == capped else budget
+        for s, size in zip(sections, sizes, strict=True)
+    ]
+    if whole_bytes <= budget and all(map(operator.le, sizes, caps)):
         return Folded(header + "".join(bodies), [], whole_bytes)
 
     header = _shortened(header, budget // 3)
     footer_room = min(190 + 45 * len(sections), budget // 3)
-    shares = _shares(sizes, [section.weight for section in sections], budget - byte_length(header) - footer_room)
+    shares = _shares(
+        list(map(min, sizes, caps)),
+        [section.weight for section in sections],
+        budget - byte_length(header) - footer_room,
+    )
     shown, rest, spare = [], [], 0
-    for section, body, size, share in zip(sections, bodies, sizes, shares, strict=True):
+    for section, body, size, share, cap in zip(sections, bodies, sizes, shares, caps, strict=True):
         part = body
-        if size > share + spare:
-            head, left_out = _cut(section, share + spare)
+        if size > min(share + spare, cap):
+            head, left_out = _cut(section, min(share + spare, cap))
             part = str(head) if head else ""
             rest.append(left_out)
         shown.append(part)
         spare += share - byte_length(part)
     return Folded(header + "".join(shown) + _footer(rest, where_is_rest(rest), footer_room), rest, whole_bytes)
+
+
+def _cap(size: int, whole_bytes: int, budget: int) -> int:
+    if size <= min(_A_FEW_LINES_BYTES, budget // 5):
+        return size
+    # A page that is folded ends somewhat short of its budget.
+    return min((whole_bytes - size) // 4, budget // 6)
 
 
 def _shortened(header: str, room: int) -> str:
@@ -88,7 +116,7 @@ def _shares(sizes: Sequence[int], weights: Sequence[int], room: int) -> list[int
 
 
 def _cut(section: Section, share: int) -> tuple[Section | None, Section]:
-    room = share - byte_length(f"\n## {section.title}\n")
+    room = share - byte_length(section.heading)
     if room < _SMALLEST_BODY:
         return None, section
     if section.text:

@@ -4,21 +4,44 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from stateark_core.model.results import Conflict, SaveResult
+from attrs import frozen
+
+from stateark_core.model.results import Conflict, DatedItem, SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
-from stateark_core.model.state import TEXT_FIELDS, Unconfirmed, all_items, item_key, item_label
+from stateark_core.model.state import TEXT_FIELDS, Item, Unconfirmed, all_items, item_key, item_label
+from stateark_core.model.tending import ProjectOptions
 from stateark_core.model.text import clip, count, listing, one_line, quote, without_paths
 from stateark_core.model.versions import MAIN
 from stateark_core.render.folding import LEADING, MINOR, Section, fit_to_budget
 from stateark_core.render.look_alikes import look_alikes
-from stateark_core.render.savepoint import file_line, inbox_hint, unconfirmed_line, warning_line
+from stateark_core.render.savepoint import (
+    age_of,
+    file_line,
+    inbox_hint,
+    review_request,
+    reworded_line,
+    unconfirmed_line,
+    warning_line,
+)
 
 # Rules that raise the same finding at every save until its cause is gone.
 _REPEATING = ("artifacts_mentioned_but_missing", "secret_detected")
 
 
+@frozen(kw_only=True)
+class Afterthoughts:
+    """What the reply brings up beside the result: things for the caller to check or to do next."""
+
+    retired_by_part: Sequence[Item]
+    steps: Sequence[DatedItem]
+    unreviewed_items: int
+    # Set when the save changed them.
+    options: ProjectOptions | None
+    in_inbox: Mapping[str, str]
+
+
 def saved_text(
-    result: SaveResult, verb: str, own: Savepoint, known: Savepoint, in_inbox: Mapping[str, str], budget: int
+    result: SaveResult, verb: str, own: Savepoint, known: Savepoint, more: Afterthoughts, budget: int
 ) -> str:
     """`own` is the caller's side of a merge, or else the savepoint itself."""
     before, known_warnings = Snapshot.of(known), set(known.warnings)
@@ -41,6 +64,11 @@ def saved_text(
             f" ({without_paths(savepoint.cloud_sync_error)}). It is safe locally" if savepoint.cloud_sync_error else ""
         )
         lines.append(f"Mirror: {savepoint.cloud_sync}{reason}.")
+    if more.options:
+        aliases = listing(quote(alias, 40) for alias in more.options.aliases) or "none"
+        lines.append(f"Aliases: {aliases}. Applies everywhere: {'yes' if more.options.applies_everywhere else 'no'}.")
+    if more.unreviewed_items:
+        lines.append(review_request(more.unreviewed_items))
     warnings = [finding for finding in result.warnings if finding.code != "artifact_carried_forward"]
     old = [f for f in warnings if f in known_warnings and (f.lasting or f.code in _REPEATING)]
     if old:
@@ -49,6 +77,13 @@ def saved_text(
     shown_before, doubts_before = set(old), set(known.unconfirmed)
     sections = [
         Section("Warnings", [warning_line(f) for f in warnings if f not in shown_before], weight=LEADING, ranked=True),
+        Section(
+            "Taken as reworded (if the meaning changed by mistake, or both hold, add the old one again)",
+            list(map(reworded_line, dict.fromkeys([*own.reworded, *savepoint.reworded]))),
+            weight=LEADING,
+            noun="rewordings, which the diff shows",
+        ),
+        Section("Retired by a part of its text", [f"[{i.id}] {quote(i.text, 300)}" for i in more.retired_by_part]),
         Section("Lines in conflict", list(_clashing_lines(result.conflicts)), noun="conflicts"),
         Section("Came in from the other side", result.merged_in, noun="incoming changes"),
         Section(
@@ -60,13 +95,28 @@ def saved_text(
             ],
             noun="unconfirmed items",
         ),
+        Section("Older items near the new ones (retire any that no longer hold)", list(_hints(result)), noun="hints"),
+        Section(
+            "Which of these next steps are done? Retire those", [_dated_line(each) for each in more.steps], noun="steps"
+        ),
         Section("Both were kept", list(look_alikes(before, own)), noun="look-alikes"),
         Section("Renamed to be safe everywhere", list(map(file_line, result.renamed)), noun="renamed files"),
-        Section("Pending files (content not saved)", list(_pending(savepoint, in_inbox)), noun="pending files"),
+        Section("Pending files (content not saved)", list(_pending(savepoint, more.in_inbox)), noun="pending files"),
         Section("Skipped", result.skipped, weight=MINOR, noun="skipped files"),
     ]
     header = "".join(f"{line}\n" for line in lines if line)
     return fit_to_budget(header, sections, budget, lambda _: "Resume shows the savepoint in full.").text
+
+
+def _hints(result: SaveResult) -> Iterator[str]:
+    for item, older in result.related:
+        yield "\n".join([f"Near {quote(item.text, 50)}:", *map(_dated_line, older)])
+
+
+def _dated_line(dated: DatedItem) -> str:
+    item = dated.item
+    kind = f"unconfirmed {item_label(item.field)}" if isinstance(item, Unconfirmed) else item_label(item.field)
+    return f"[{item.id}] ({kind}) {clip(one_line(item.text), 200)} ({age_of(dated)})"
 
 
 def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
@@ -79,6 +129,8 @@ def _tally(savepoint: Savepoint, before: Snapshot) -> Iterator[str]:
         yield "files: " + ", ".join(f"{number:,} {what}" for number, what in files if number)
     if savepoint.retired:
         yield f"{count(len(savepoint.retired), 'item')} retired"
+    if savepoint.reviewed:
+        yield "reviewed"
     if savepoint.journal:
         yield f"{count(len(savepoint.journal), 'note')} taken in"
 

@@ -1,14 +1,16 @@
 """A savepoint as text: the Resume page, state.md and the handoff all share these sections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from attrs import evolve
 
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
+from stateark_core.model.limits import MAX_STATE_BYTES
+from stateark_core.model.results import DatedItem
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import Item, Unconfirmed, item_label, list_items
-from stateark_core.model.text import byte_length, clip, head_bytes, human_size, one_line, short_time
+from stateark_core.model.state import TEXT_FIELDS, Item, Reworded, Unconfirmed, item_label, list_items
+from stateark_core.model.text import byte_length, clip, day_of, head_bytes, human_size, one_line, short_time
 from stateark_core.model.versions import MAIN
 from stateark_core.render.folding import LEADING, MINOR, NORMAL, Section, fit_to_budget
 from stateark_core.render.pages import paginate
@@ -27,6 +29,9 @@ FIELD_TITLES = {
     "next_steps": "Next steps",
 }
 _ORIGINS = {"dropped": "dropped", "journal": "noted", "other_chat": "another chat's", "damaged": "recovered"}
+_UNCONFIRMED = "Unconfirmed (not current fact: add or retire each by id)"
+_MANY_SAVES = 5
+_GO_STALE = ("next_steps", "open_questions", *TEXT_FIELDS)
 _SIZE_SHOWN_FROM = 100 * 1024
 _PAGE_FRAME_BYTES = 180
 # The unconfirmed section and the paging hint already say what these do.
@@ -47,12 +52,13 @@ def note_line(entry: JournalEntry) -> str:
 
 
 def warning_line(finding: Finding) -> str:
-    return f"{finding.code}: {finding.message}"
+    return f"[{finding.id}] {finding.code}: {finding.message}"
 
 
 def file_line(entry: FileEntry) -> str:
     details = [
         human_size(entry.size_bytes) if entry.size_bytes and entry.size_bytes >= _SIZE_SHOWN_FROM else None,
+        entry.encoding and one_line(entry.encoding),
         f"sent as {one_line(entry.original_name)}" if entry.original_name else None,
         clip(one_line(entry.note), 200) if entry.note else None,
     ]
@@ -74,20 +80,48 @@ def saved_line(savepoint: Savepoint) -> str:
     return f"Saved {short_time(savepoint.created_at)}{platform}."
 
 
-def state_sections(savepoint: Savepoint) -> dict[str, Section]:
+def reworded_line(pair: Reworded) -> str:
+    """Both whole, because a change of meaning may lie in the last word."""
+    moved = "" if pair.old_field in ("", pair.field) else f" ({item_label(pair.old_field)} → {item_label(pair.field)})"
+    return f'"{one_line(pair.old)}" → "{one_line(pair.new)}"{moved}'
+
+
+def review_request(new_items: int) -> str:
+    return f"{new_items:,} items have come in unreviewed, and may outdate others. Review the project as your next step."
+
+
+def age_of(dated: DatedItem) -> str:
+    """Its date and version. Steps, questions and texts go stale by standing still, so for those it says that too."""
+    stamp = f"{dated.date} {dated.version or ''}".strip()
+    is_stale = dated.saves_unchanged >= _MANY_SAVES and dated.item.field in _GO_STALE
+    return f"{stamp}, unchanged for {dated.saves_unchanged:,} saves" if is_stale else stamp
+
+
+def state_sections(savepoint: Savepoint, age: Callable[[Item], str] | None = None) -> dict[str, Section]:
     sections = {}
     for field, title in FIELD_TITLES.items():
         weight = LEADING if field in ("executive_summary", "resume_instructions", "constraints") else NORMAL
         if isinstance(value := getattr(savepoint.state, field), str):
-            sections[field] = Section(title, text=value.strip(), weight=weight)
+            aside = age(Item(field, value)) if age and value.strip() else ""
+            sections[field] = Section(title, text=value.strip(), weight=weight, aside=aside)
         else:
-            sections[field] = Section(title, list(map(item_line, list_items(savepoint.state, field))), weight=weight)
-    sections["unconfirmed"] = Section(
-        "Unconfirmed (not current fact: add or retire each by id)",
-        [unconfirmed_line(item) for item in savepoint.unconfirmed if not is_routine(item)],
-        noun="unconfirmed items",
+            items = list_items(savepoint.state, field)
+            sections[field] = _dated(Section(title, list(map(item_line, items)), weight=weight), items, age)
+    doubts = [item for item in savepoint.unconfirmed if not is_routine(item)]
+    unconfirmed = Section(_UNCONFIRMED, list(map(unconfirmed_line, doubts)), noun="unconfirmed items")
+    return sections | {"unconfirmed": _dated(unconfirmed, doubts, age)}
+
+
+def _dated(section: Section, items: Sequence[Item], age: Callable[[Item], str] | None) -> Section:
+    """A date that all items share stands once, in the heading."""
+    ages = list(map(age, items)) if age else []
+    if len(ages) > 1 and len(set(ages)) == 1:
+        return evolve(section, aside=ages[0])
+    return (
+        evolve(section, items=[f"{line} ({each})" for line, each in zip(section.items, ages, strict=True)])
+        if ages
+        else section
     )
-    return sections
 
 
 def _file_sections(savepoint: Savepoint, in_inbox: Mapping[str, str]) -> list[Section]:
@@ -104,21 +138,27 @@ def resume_sections(
     warnings: Sequence[Finding],
     notes: Sequence[JournalEntry],
     in_inbox: Mapping[str, str],
+    age: Callable[[Item], str],
     *,
     taken_in: bool = False,
 ) -> list[Section]:
-    state = state_sections(savepoint)
+    state = state_sections(savepoint, age)
     leading = [state.pop(field) for field in ("executive_summary", "resume_instructions", "constraints")]
     # A version from the TypeScript StateArk has no fingerprint, and no unconfirmed section to point to.
     hidden = _SHOWN_OTHERWISE if savepoint.fingerprint else ()
-    shown = [warning_line(finding) for finding in warnings if finding.code not in hidden]
-    if savepoint.unconfirmed and (codes := [f.code for f in warnings if f.code in hidden[:2]]):
-        shown.append(f"{', '.join(codes)}: see Unconfirmed.")
+    shown = [warning_line(finding) for finding in warnings if finding.code not in (*hidden, "mirror_behind")]
+    shown += [
+        f"[{f.id}] {f.code}: see Unconfirmed." for f in warnings if f.code in hidden[:2] and savepoint.unconfirmed
+    ]
     return [
         *leading,
         Section("Warnings", shown, weight=LEADING, ranked=True),
         *state.values(),
-        Section("Journal since this savepoint", list(map(note_line, notes)), noun="journal entries"),
+        Section(
+            "Journal since this savepoint",
+            [f"{note_line(note)} ({day_of(note.at)})" for note in notes],
+            noun="journal entries",
+        ),
         Section("Notes that it took in", list(map(note_line, savepoint.journal if taken_in else ())), noun="notes"),
         *_file_sections(savepoint, in_inbox),
     ]
@@ -133,7 +173,9 @@ def resume_pages(header: str, sections: Sequence[Section], budget: int, same_aga
         bodies.extend(paginate("".join(map(str, newest_first)), budget - _PAGE_FRAME_BYTES))
         return f"{len(bodies) + 1} pages; ask for page=2{same_again}."
 
-    folded = fit_to_budget(header, sections, budget, paging_hint)
+    # Whoever asks for more than any state holds wants all of it.
+    capped = _UNCONFIRMED if budget < MAX_STATE_BYTES else None
+    folded = fit_to_budget(header, sections, budget, paging_hint, capped)
     pages, title = [folded.text], ""
     for number, body in enumerate(bodies if folded.rest else [], 2):
         # A page that starts inside a section repeats its heading, so unconfirmed never reads as fact.
@@ -145,7 +187,7 @@ def resume_pages(header: str, sections: Sequence[Section], budget: int, same_aga
 
 
 def state_size(savepoint: Savepoint) -> int:
-    """The bytes that the state takes in an unfolded Resume."""
+    """The bytes that the state takes in an unfolded Resume, without its dates."""
     sections = state_sections(savepoint).values()
     return sum(byte_length(str(section)) for section in sections if section.items or section.text)
 

@@ -13,7 +13,7 @@ from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
 from stateark_core.disk.revision import unfinished_revisions
 from stateark_core.errors import BusyError, DamagedError, InvalidInputError
-from stateark_core.language.wording import search_terms
+from stateark_core.language.terms import terms as search_terms
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry, artifact_path
 from stateark_core.model.file_names import is_contained

@@ -9,8 +9,10 @@ from stateark_core.errors import DamagedError
 from stateark_core.model.artifacts import Blob, FileEntry, renamed, with_content
 from stateark_core.model.file_names import NameSpace, safe_name
 from stateark_core.model.purged import Eraser
-from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, AnyItem, Retired, State, list_items, list_value
+from stateark_core.model.savepoint import Finding, Savepoint, options_of, tending_of
+from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS, AnyItem, Retired, State, list_items, list_value, long_id
+from stateark_core.model.tending import Tending, decode_origins, encode_origins
+from stateark_core.read.origins import statements
 
 
 class Erasure:
@@ -46,7 +48,7 @@ class Erasure:
         text, optional, in_json = self.eraser.in_text, self._optional, self.eraser.in_json
         names = NameSpace(entry.name for entry in old.files)
         files = {entry.name: self._file(entry, names, read) for entry in old.files}
-        state = self._state(old.state)
+        state, options = self._state(old.state), options_of(old)
         rewritten = {entry.name for entry in old.files if files[entry.name].sha256 != entry.sha256}
         return evolve(
             old,
@@ -58,7 +60,13 @@ class Erasure:
             state=state,
             files=tuple(files.values()),
             retired=tuple(Retired(item.field, text(item.item), text(item.reason)) for item in old.retired),
+            failed_retirements=tuple(
+                Retired(each.field, text(each.item), text(each.reason)) for each in old.failed_retirements
+            ),
+            reworded=tuple(evolve(pair, old=text(pair.old), new=text(pair.new)) for pair in old.reworded),
             unconfirmed=tuple(map(self._item, old.unconfirmed)),
+            tending=self._tending(old),
+            options=options and evolve(options, aliases=tuple(name for name in options.aliases if text(name) == name)),
             journal=tuple(map(self.eraser.in_note, old.journal)),
             warnings=tuple(
                 self._finding(finding, files)
@@ -67,6 +75,15 @@ class Erasure:
             ),
             unknown_keys=in_json(dict(old.unknown_keys)),
         )
+
+    def _tending(self, old: Savepoint) -> Tending | None:
+        """A statement's id follows from its text, so one that loses words takes its date along to the new id."""
+        tending = tending_of(old)
+        ids = {long_id(item.field, item.text): long_id(item.field, self._item(item).text) for item in statements(old)}
+        if tending is None or all(before == after for before, after in ids.items()):
+            return tending
+        origins = {ids.get(each, each): origin for each, origin in decode_origins(tending).items()}
+        return evolve(tending, origins=encode_origins(origins))
 
     def _state(self, state: State) -> State:
         text = self.eraser.in_text
@@ -81,13 +98,14 @@ class Erasure:
         return evolve(item, text=text, reason=reason)
 
     def _file(self, entry: FileEntry, names: NameSpace, read: Callable[[FileEntry], bytes]) -> FileEntry:
-        if not (entry.pending or entry.sha256 in self._clean or entry.sha256 in self._erased):
+        looked_at = f"{entry.sha256} {entry.encoding}"
+        if not (entry.pending or looked_at in self._clean or entry.sha256 in self._erased):
             try:
                 data = read(entry)
             except DamagedError:
                 data = b""
-            if (erased := self.eraser.in_bytes(data)) == data:
-                self._clean.add(entry.sha256)
+            if (erased := self.eraser.in_bytes(data, entry.encoding)) == data:
+                self._clean.add(looked_at)
             else:
                 self._erased[entry.sha256] = self._keep(erased)
         if blob := self._erased.get(entry.sha256):

@@ -69,13 +69,12 @@ class _Purge:
         self._text = text
         self._dry_run = dry_run
         self._wanted = plain_name(file or "")
-        self._eraser = Eraser([text] if text else [])
         self._places: list[str] = []
         # The places that the filesystem would not let go of.
         self.stuck: list[str] = []
-        entries = (
-            [e for label in writer.index.versions for e in self._folder.read(label).savepoint.files] if file else []
-        )
+        entries = {entry for label in writer.index.versions for entry in self._folder.read(label).savepoint.files}
+        # An encoding that any version states holds for the file's earlier and kept copies too.
+        self._eraser = Eraser([text] if text else [], encodings=filter(None, {entry.encoding for entry in entries}))
         self._dropped = {(entry.name, entry.sha256 or "") for entry in entries if self._is_wanted(entry)}
         self._names = {name for name, _ in self._dropped} | {self._wanted} - {""}
 
@@ -205,7 +204,7 @@ class _Purge:
         except codec.MalformedError:
             # A state.md lists the file, and may quote it, each in a bullet of its own.
             names = b"|".join(re.escape(name.encode()) for name in self._names)
-            return re.sub(rb"(?m)^- (?:\w+: )?(?:%b)(?![\w./-]).*\n(?:  .*\n)*" % names, b"", data)
+            return re.sub(rb"(?m)^- (?:\[\w+\] )?(?:\w+: )?(?:%b)(?![\w./-]).*\n(?:  .*\n)*" % names, b"", data)
         return data if remaining == value else codec.encode(remaining)
 
     def _without_file(self, value: Any) -> Any:
@@ -248,7 +247,7 @@ class _Purge:
         former = tuple(name for name in index.former_names if erase(name) == name)
         if former != index.former_names:
             self._places.append(NAMES_FILE)
-        quoted = [index.description, *(info.title for info in index.versions.values())]
+        quoted = [index.description, *index.aliases, *(info.title for info in index.versions.values())]
         if any(text and erase(text) != text for text in quoted):
             self._places.append(INDEX_FILE)
         if not self._dry_run:
@@ -260,6 +259,8 @@ class _Purge:
                 fresh, description=description, unknown_keys=self._eraser.in_json(dict(fresh.unknown_keys))
             )
             self._disk.replace(f"{self._folder.path}/{INDEX_FILE}", [cleaned.encode()])
+            if cleaned.options != index.options:
+                self._writer.context.catalog.note_changed_options()
 
 
 def _quotes_files(place: str) -> bool:

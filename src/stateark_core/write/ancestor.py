@@ -8,7 +8,7 @@ from attrs import evolve
 from stateark_core.compare.merge import merge_snapshots
 from stateark_core.model.savepoint import Snapshot
 from stateark_core.read.head import version_head
-from stateark_core.write.attachments import as_both_saw_it
+from stateark_core.write.attachments import as_both_saw_it, attached_for_both
 from stateark_core.write.writer import Writer
 
 
@@ -18,7 +18,7 @@ def common_ancestor(writer: Writer, ours: Sequence[str], theirs: Sequence[str], 
     After machines have merged each other crosswise, there are several nearest ancestors. Any one of them lacks
     changes that both sides have, and would read undoing such a change as no change, so they are merged.
     """
-    labels = writer.index.merge_bases(ours, theirs)
+    labels = list(dict.fromkeys([*writer.index.merge_bases(ours, theirs), *attached_for_both(writer, ours, theirs)]))
     common, read_text = Snapshot(), functools.partial(writer.read_text, look_in=look_in)
     for number, label in enumerate(labels):
         head = version_head(writer.folder, writer.index, label)

@@ -19,7 +19,8 @@ from stateark_core.model.file_names import FileFinder
 from stateark_core.model.lineage import Attachment, file_id
 from stateark_core.model.records import KEPT, STATE_PAGE
 from stateark_core.model.results import AttachResult
-from stateark_core.model.savepoint import Finding, Savepoint, Snapshot, lineage_of
+from stateark_core.model.savepoint import Finding, Savepoint, Snapshot, lineage_of, tending_of
+from stateark_core.model.tending import Tending
 from stateark_core.model.text import human_size, one_line, time_for_a_name
 from stateark_core.read.lookup import resolve_version
 from stateark_core.render.folding import Section, fit_to_budget
@@ -133,7 +134,9 @@ def _recheck(
     parents = (writer.folder.read(label) for label in writer.index.versions[old.version].parent_versions[:1])
     parent = next((reading.savepoint for reading in parents if not reading.faults), None)
     previous = replaced if replaced and not replaced.pending else parent and Snapshot.of(parent).files.get(entry.name)
+    dismissed = frozenset((tending_of(old) or Tending()).dismissed)
     candidate = Candidate(
+        dismissed=dismissed,
         project=writer.index.name,
         state=old.state,
         files=files,
@@ -145,7 +148,8 @@ def _recheck(
     )
     names = (entry.name, (replaced or entry).name)
     others = (finding for finding in old.warnings if finding.artifact not in names)
-    return [*run_checks(writer, candidate), *(f for f in others if f.lasting or f.code in _ABOUT_THE_SAVE)]
+    found = (finding for finding in run_checks(writer, candidate) if finding.id not in dismissed)
+    return [*found, *(f for f in others if f.lasting or f.code in _ABOUT_THE_SAVE)]
 
 
 def _text(writer: Writer, savepoint: Savepoint, entry: FileEntry, kept: str | None) -> str:

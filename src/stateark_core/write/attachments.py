@@ -34,6 +34,21 @@ def as_both_saw_it(writer: Writer, savepoint: Savepoint, *sides: Sequence[str]) 
     return files
 
 
+def attached_for_both(writer: Writer, ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """The versions with an attach that each side took up on its own. Each is a common ancestor as it stands now."""
+    index = writer.index
+    one, other = index.ancestors(*ours), index.ancestors(*theirs)
+
+    def parents_seen_attached(labels: set[str]) -> set[str]:
+        metas = filter(None, map(writer.folder.meta, labels))
+        takers = (meta.version for meta in metas if lineage_of(meta).seen_attachments)
+        return {parent for label in takers for parent in index.versions[label].parent_versions} & one & other
+
+    if found := parents_seen_attached(other - one):
+        found &= parents_seen_attached(one - other)
+    return sorted(found, key=index.age_order)
+
+
 def branch_off_unseen_attachments(writer: Writer) -> None:
     """Give each attach that the next versions were saved without a side line, for an ordinary merge to carry on."""
     for label, info in list(writer.index.versions.items()):

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from stateark_core.checks.secrets import mask_secrets
 from stateark_core.disk.folder import PURGED_FILE
 from stateark_core.errors import DamagedError
-from stateark_core.language.wording import near_duplicates
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import GUARDED_LISTS, TEXT_FIELDS, State, all_items, list_items
-from stateark_core.model.text import quote
+from stateark_core.model.state import TEXT_FIELDS, all_items
 from stateark_core.read.head import Head
 from stateark_core.render.savepoint import state_size
 from stateark_core.write.writer import Writer
@@ -69,19 +66,4 @@ def over_budget(savepoint: Savepoint, budget: int) -> Iterable[Finding]:
     size = state_size(savepoint) + _FRAME_BYTES
     if size > budget:
         message = f"The state takes {size:,} bytes and a reply holds {budget:,}, so Resume folds it. "
-        yield Finding("state_over_budget", message + _retirement_advice(savepoint.state))
-
-
-def _retirement_advice(state: State) -> str:
-    lists = sorted((list_items(state, name) for name in GUARDED_LISTS), key=len, reverse=True)
-    twins = [
-        f"[{items[older].id}] repeats [{items[newer].id}]"
-        for items in lists
-        for older, newer in near_duplicates([item.text for item in items], 3)
-    ]
-    oldest = [f"[{item.id}] {quote(mask_secrets(item.text), 60)}" for item in lists[0][:3]]
-    advice = [
-        f"Duplicates: {', '.join(twins[:5])}." if twins else "",
-        f"The oldest, to retire if they no longer matter: {'; '.join(oldest)}." if oldest else "",
-    ]
-    return " ".join(filter(None, advice)) or "Shorten the texts, or save them as files."
+        yield Finding("state_over_budget", message + "Review it, and retire what no longer matters.")

@@ -14,12 +14,14 @@ from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.lineage import Lineage
 from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
+from stateark_core.model.state import Retired
 from stateark_core.model.text import timestamp
 from stateark_core.model.versions import next_label
 from stateark_core.read.head import Head
 from stateark_core.write.checking import distinct, over_budget, run_checks, still_lasting
 from stateark_core.write.plan import Plan
 from stateark_core.write.request import SaveRequest, require_file_count
+from stateark_core.write.tending import next_tending
 from stateark_core.write.writer import Writer
 
 
@@ -54,6 +56,8 @@ def commit(
             identity = " ".join([*sorted(savepoint.parents), savepoint.fingerprint or ""])
             newest = max(parent.savepoint.created_at for parent in parents)
             savepoint = evolve(savepoint, id=blake3(identity.encode()).hexdigest(16), created_at=newest)
+        tending = next_tending(writer, savepoint, sources, plan.dismissed)
+        savepoint = evolve(savepoint, tending=tending, options=plan.options or writer.index.options)
         parent = parents[0].savepoint if parents else None
         candidate = Candidate(
             project=writer.index.name,
@@ -66,12 +70,15 @@ def commit(
             previous_files={entry.name: entry for entry in parent.files} if parent else {},
             dropped_items=tuple(plan.dropped),
             unreflected_notes=tuple(plan.unreflected),
+            dismissed=frozenset(tending.dismissed),
             opener=lambda entry: writer.folder.disk.open(f"{staging.path}/{artifact_path(entry.name)}"),
         )
         warnings += run_checks(writer, candidate)
         warnings += over_budget(savepoint, writer.context.settings.reply_max_bytes)
         warnings += still_lasting(sources, files, plan.sent)
-        if lineage.disputed_files:  # What it changes lies on the other side.
+        warnings = [finding for finding in warnings if finding.id not in tending.dismissed]
+        # These change something, though neither state nor files.
+        if lineage.disputed_files or plan.dismissed or plan.options or request.reviewed:
             warnings = [finding for finding in warnings if finding.code != "no_change"]
         savepoint = evolve(savepoint, warnings=distinct(warnings))
         writer.publish(staging, savepoint, writer.records_of(savepoint))
@@ -121,6 +128,9 @@ def _describe(
         sync_to_cloud=request.sync_to_cloud,
         cloud_sync=writer.sync_status(request.sync_to_cloud),
         retired=tuple(plan.retired),
+        reworded=tuple(plan.reworded),
+        failed_retirements=tuple(Retired("", *each) for misfit in plan.misfits for each in misfit.retire.items()),
+        reviewed=request.reviewed,
         unconfirmed=plan.snapshot.unconfirmed,
         state=plan.snapshot.state,
         files=tuple(files.values()),

@@ -15,9 +15,10 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.folders.source_tree import is_store_data, private_reason, walk_tree
 from stateark_core.logs import suppress_and_log
 from stateark_core.model import codec
-from stateark_core.model.artifacts import Artifact, Blob, FileEntry
-from stateark_core.model.file_names import plain_name, with_plain_spaces
-from stateark_core.model.text import human_size, one_line, scrub
+from stateark_core.model.artifacts import Artifact, Blob, FileEntry, blob_of
+from stateark_core.model.encodings import known_encoding
+from stateark_core.model.file_names import FileFinder, plain_name, with_plain_spaces
+from stateark_core.model.text import human_size, marked_encoding, one_line, quote, scrub
 from stateark_core.write.request import SentFile, require_file_count
 from stateark_core.write.writer import Writer
 
@@ -38,6 +39,10 @@ class Intake:
             sent_file = SentFile(
                 name=artifact.name, kind=artifact.kind, mime_type=artifact.mime_type, note=artifact.note
             )
+            if artifact.encoding and artifact.encoding.strip():
+                encoding = known_encoding(artifact.encoding)
+                problem = None if encoding else f"{quote(artifact.encoding, 40)} is not an encoding"
+                sent_file = evolve(sent_file, encoding=encoding, problem=problem)
             source = artifact.source
             if isinstance(source, Path):
                 real = Path(os.path.realpath(_as_named_on_disk(source)))
@@ -72,6 +77,11 @@ class Intake:
             sent_file = self._with_base64(sent_file, artifact.base64_content)
         elif transfer == "edit" and artifact.edits:
             sent_file = evolve(sent_file, edits=tuple(artifact.edits))
+        elif (
+            transfer != "pending" and sent_file.encoding and (saved := FileFinder(self._existing).find(sent_file.name))
+        ):
+            # It only states the encoding of a file that is saved already.
+            sent_file = sent_file if saved.pending else evolve(sent_file, blob=blob_of(saved))
         elif transfer != "pending":
             sent_file = evolve(sent_file, problem=f"it came without {_CONTENT_FIELDS.get(transfer or '', 'content')}")
         return self.sent_files.append(sent_file)
@@ -85,7 +95,7 @@ class Intake:
         elif _has_only_escaped_breaks(text):
             problem = "it has no line break, but a literal \\n in their places. If it was escaped twice, send it again"
             sent_file = evolve(sent_file, problem=problem)
-        return self._with_bytes(sent_file, clean.encode())
+        return self._with_bytes(evolve(sent_file, is_text=True), clean.encode())
 
     def _with_base64(self, sent_file: SentFile, text: str) -> SentFile:
         payload = text.partition(",")[2] if text.startswith("data:") else text
@@ -99,15 +109,17 @@ class Intake:
     def _with_bytes(self, sent_file: SentFile, data: bytes) -> SentFile:
         if len(data) > self._limit:
             return self._too_large(sent_file)
-        return evolve(sent_file, blob=self._writer.incoming.add(data))
+        return evolve(sent_file, blob=self._writer.incoming.add(data), has_byte_order_mark=bool(marked_encoding(data)))
 
     def _with_stream(self, sent_file: SentFile, stream: IO[bytes]) -> SentFile:
         if not isinstance(stream.read(0), bytes):
             raise InvalidInputError(f"The stream for {one_line(sent_file.name)} must be opened in binary mode.")
         try:
-            return evolve(sent_file, blob=self._writer.incoming.spool(stream, self._limit))
+            blob = self._writer.incoming.spool(stream, self._limit)
         except TooLargeError:
             return self._too_large(sent_file)
+        with self._writer.folder.disk.open(self._writer.incoming.spooled[blob.sha256]) as spooled:
+            return evolve(sent_file, blob=blob, has_byte_order_mark=bool(marked_encoding(spooled.read(4))))
 
     def _too_large(self, sent_file: SentFile) -> SentFile:
         return evolve(sent_file, problem=f"it is larger than the limit of {human_size(self._limit)}")
@@ -148,7 +160,12 @@ class Intake:
             for name, entry in self._existing.items()
             if name.startswith(prefix) and not entry.pending and not os.path.lexists(path / name.removeprefix(prefix))
         ]
-        self.sent_files += [self._with_file(SentFile(name=prefix + each.relative), str(each.path)) for each in wanted]
+        self.sent_files += [
+            self._with_file(
+                SentFile(name=prefix + each.relative, encoding=sent_file.encoding, from_folder=True), str(each.path)
+            )
+            for each in wanted
+        ]
 
     def _with_file(self, sent_file: SentFile, path: str) -> SentFile:
         disk, known = self._writer.folder.disk, self._existing.get(sent_file.name)

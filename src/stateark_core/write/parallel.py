@@ -70,7 +70,8 @@ def save_beside(
     final = evolve(final, warnings=[*repeated, *final.warnings], sent=final.sent | set(merged.contents))
     told = meanwhile.told
     news = (*_replaced_by_both(meanwhile, own), *changes_between(told.snapshot, head.snapshot))
-    result = result_of(commit(writer, final, request, [head, Head(side)], branch))
+    # A review vouches only for what the chat had seen, so the merge is none.
+    result = result_of(commit(writer, final, evolve(request, reviewed=False), [head, Head(side)], branch))
     known = evolve(base.savepoint, unconfirmed=(*base.savepoint.unconfirmed, *told.savepoint.unconfirmed))
     return evolve(result, next_base=side.version, merged_in=news), known
 

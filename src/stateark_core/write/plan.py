@@ -10,7 +10,8 @@ from stateark_core.model.journal import JournalEntry
 from stateark_core.model.lineage import Lineage
 from stateark_core.model.records import UNUSED_INPUT
 from stateark_core.model.savepoint import Finding, Snapshot
-from stateark_core.model.state import Item, Retired, all_items
+from stateark_core.model.state import Item, Retired, Reworded, all_items
+from stateark_core.model.tending import ProjectOptions
 from stateark_core.write.plan_files import FilePlan
 from stateark_core.write.plan_state import StatePlan
 from stateark_core.write.request import Misfit, OtherChats, SaveRequest, require_state_size
@@ -23,7 +24,11 @@ class Plan:
     sent: frozenset[str] = frozenset()
     renamed: Sequence[FileEntry] = ()
     contents: Sequence[bytes] = ()
+    # The items that are new, or that `add` gave again.
+    added: Sequence[Item] = ()
     retired: Sequence[Retired] = ()
+    retired_by_part: Sequence[Item] = ()
+    reworded: Sequence[Reworded] = ()
     dropped: Sequence[Item] = ()
     # The notes that were judged, those that the state lacks, and those that the version takes in.
     notes: Sequence[JournalEntry] = ()
@@ -32,6 +37,9 @@ class Plan:
     warnings: Sequence[Finding] = ()
     misfits: Sequence[Misfit] = ()
     unused_input: Sequence[Mapping[str, Any]] = ()
+    # The ids of warnings to dismiss, and the project's options if the save changes them.
+    dismissed: Sequence[str] = ()
+    options: ProjectOptions | None = None
     lineage: Lineage = field(factory=Lineage)
 
 
@@ -66,7 +74,10 @@ def make_plan(
         sent=frozenset(files.sent),
         renamed=files.renamed,
         contents=list(files.edited.values()),
+        added=list(dict.fromkeys([*items.arrived, *items.added.values()])),
         retired=items.retired,
+        retired_by_part=items.retired_by_part,
+        reworded=items.reworded,
         dropped=items.dropped,
         notes=notes,
         unreflected=items.unreflected,

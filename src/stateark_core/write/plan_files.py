@@ -9,9 +9,11 @@ from stateark_core.checks.secrets import mask_secrets
 from stateark_core.compare.edits import EditError, apply_edits
 from stateark_core.errors import DamagedError
 from stateark_core.model.artifacts import Blob, FileEntry, as_pending, guess_kind, renamed, with_content
+from stateark_core.model.encodings import as_bytes, looks_like_text, needs_encoding
 from stateark_core.model.file_names import FileFinder, NameSpace, plain_name, safe_name
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.text import as_text, clip, human_size, listing, one_line, quote
+from stateark_core.model.text import as_text, clip, human_size, listing, marked_encoding, one_line, quote
+from stateark_core.write.plan_encoding import encode_text, encoding_of
 from stateark_core.write.request import Misfit, SentFile, require_file_count
 
 
@@ -28,7 +30,7 @@ class FilePlan:
         self.warnings: list[Finding] = []
         self.unused_input: list[dict[str, Any]] = []
         self.misfits: list[Misfit] = []
-        # The bytes that edits made, by hash.
+        # The bytes that edits and encodings made, by hash.
         self.edited: dict[str | None, bytes] = {}
 
     def apply(self, deletions: Iterable[str], sent_files: Sequence[SentFile]) -> None:
@@ -74,7 +76,7 @@ class FilePlan:
         keeps_old_bytes = not blob and not entry.pending and bool(sent_file.problem or earlier)
         entry = _with_details(entry, sent_file)
         if blob:
-            entry = with_content(entry, blob.sha256, blob.size)
+            entry = self._in_its_encoding(entry, sent_file, blob)
         elif not keeps_old_bytes:
             reason = sent_file.problem and f"Not saved: {sent_file.problem}."
             entry = as_pending(entry, " ".join(filter(None, [sent_file.note, reason])) or entry.note)
@@ -86,6 +88,29 @@ class FilePlan:
             self.renamed.append(entry)
         outcome = "" if blob else " It keeps its earlier content." if keeps_old_bytes else " It is pending."
         self._report(sent_file, entry.name, outcome)
+
+    def _in_its_encoding(self, old: FileEntry, sent_file: SentFile, blob: Blob) -> FileEntry:
+        entry, stated = with_content(old, blob.sha256, blob.size), sent_file.encoding
+        is_as_before = blob.sha256 == old.sha256 and stated in (None, old.encoding) and not sent_file.is_text
+        if is_as_before or not (stated or old.encoding or sent_file.has_byte_order_mark):
+            return entry
+        try:
+            if sent_file.is_text:
+                return self._with_text(entry, self._content_of(entry).decode(), stated or old.encoding)
+            encoding, problem = encoding_of(
+                entry, stated, self._content_of(entry), only_if_needed=sent_file.from_folder
+            )
+        except DamagedError:
+            return entry
+        self.warnings += [Finding("input_problem", f"{entry.name}: {problem}.", entry.name)] if problem else []
+        return evolve(entry, encoding=encoding)
+
+    def _with_text(self, entry: FileEntry, text: str, encoding: str | None) -> FileEntry:
+        data, encoding, problem = encode_text(text, encoding)
+        self.warnings += [Finding("input_problem", f"{entry.name}: {problem}.", entry.name)] if problem else []
+        blob = Blob.of(data)
+        self.edited[blob.sha256] = data
+        return evolve(with_content(entry, blob.sha256, blob.size), encoding=encoding)
 
     def _existing(self, name: str) -> FileEntry | None:
         entry, wanted = self._finder.exact(name), plain_name(name)
@@ -115,31 +140,31 @@ class FilePlan:
         try:
             if entry is None:
                 raise EditError(f"there is no such file.{_similar(self._finder, sent_file.name)}")
-            blob = self._edited(entry, sent_file)
+            edited = self._edited(entry, sent_file)
         except EditError as error:
             name = entry.name if entry else clip(one_line(sent_file.name), 240)
             failure = Finding("edit_failed", f"{name} is unchanged: {mask_secrets(str(error))}", name)
             self.misfits.append(Misfit(failure, files=[sent_file]))
         else:
-            self.files[entry.name] = with_content(_with_details(entry, sent_file), blob.sha256, blob.size)
+            self.files[entry.name] = _with_details(edited, sent_file)
             self.sent.add(entry.name)
             self._report(sent_file, entry.name, "")
 
-    def _edited(self, entry: FileEntry, sent_file: SentFile) -> Blob:
+    def _edited(self, entry: FileEntry, sent_file: SentFile) -> FileEntry:
         if entry.pending:
             raise EditError("it is pending, so there is nothing to edit. Send the whole file.")
         try:
-            text = as_text(self.edited[entry.sha256] if entry.sha256 in self.edited else self._content_of(entry))
+            data = self.edited[entry.sha256] if entry.sha256 in self.edited else self._content_of(entry)
         except DamagedError as error:
             raise EditError(str(error)) from error
-        if text is None:
-            raise EditError("it is not UTF-8 text. Send the whole file.")
-        data = apply_edits(text, sent_file.edits).encode()
-        if len(data) > max(self._max_bytes, entry.size_bytes or 0):
+        encoding = marked_encoding(data) or sent_file.encoding or entry.encoding
+        if (text := as_text(data, encoding)) is None:
+            cause = f"it is not {encoding} text." if encoding else "it is not text. Send the whole file."
+            raise EditError(needs_encoding("it") if looks_like_text(entry, data) and not encoding else cause)
+        text = apply_edits(text, sent_file.edits)
+        if len(as_bytes(text, encoding) or text.encode()) > max(self._max_bytes, entry.size_bytes or 0):
             raise EditError(f"it would be larger than the limit of {human_size(self._max_bytes)}.")
-        blob = Blob.of(data)
-        self.edited[blob.sha256] = data
-        return blob
+        return self._with_text(entry, text, encoding)
 
     def _report(self, sent_file: SentFile, name: str, outcome: str) -> None:
         if sent_file.problem:

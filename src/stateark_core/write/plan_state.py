@@ -1,4 +1,4 @@
-"""The state of the next version. Every item ends up current, unconfirmed or retired."""
+"""The state of the next version. Every item ends up current, reworded, unconfirmed or retired."""
 
 import functools
 import re
@@ -6,18 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stateark_core.checks.secrets import mask_secrets
-from stateark_core.compare.judge import Judge
+from stateark_core.compare.pairing import pair_up
 from stateark_core.language.placeholders import is_placeholder
+from stateark_core.language.similarity import term_set
 from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
 from stateark_core.model.savepoint import Finding, Snapshot
 from stateark_core.model.state import (
     GUARDED_LISTS,
     LIST_FIELDS,
     REJECTED,
+    RETIRED,
     TEXT_FIELDS,
     Item,
     ItemKey,
     Retired,
+    Reworded,
     State,
     Unconfirmed,
     all_items,
@@ -25,15 +28,14 @@ from stateark_core.model.state import (
     item_key,
     list_items,
     list_value,
+    text_items,
     text_key,
     with_both_reasons,
 )
-from stateark_core.model.text import clip, fold, quote
+from stateark_core.model.text import listing, quote
+from stateark_core.write.item_lookup import SURELY_AN_ID, ItemLookup, id_in, nearest_item, without_shown_date
 from stateark_core.write.request import Misfit, OtherChats, stays_retired
 
-# An id, alone or in front of the text, as Resume shows it.
-_WITH_ID = r"(?s)\s*(?:\[([0-9a-f]{6})\](.*)|([0-9a-f]{6})\s*)"
-_SURELY_AN_ID = r"\s*(\[[0-9a-f]{6}\]|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{6})\s*"
 _SHOWN_ORIGIN = r"\s*(\([\w' ]{4,40}\))?"
 
 
@@ -58,7 +60,10 @@ class StatePlan:
         self.retired: list[Retired] = []
         self.misfits: list[Misfit] = []
         self.warnings: list[Finding] = []
-        self._added: set[ItemKey] = set()
+        self.added: dict[ItemKey, Item] = {}
+        self.reworded: list[Reworded] = []
+        # Items that were retired by a part of their text, which the reply spells out.
+        self.retired_by_part: list[Item] = []
         self.dropped: list[Item] = []
         self.unreflected: list[JournalEntry] = []
 
@@ -74,7 +79,7 @@ class StatePlan:
         if old.strip() and old != text and is_placeholder(text):
             self._report(f"{field} was only {quote(text)}, so it keeps its text. Omit a field that is unchanged.")
             return
-        if re.fullmatch(_WITH_ID, text) and self._by_id(text):
+        if self._by_id(text):
             text = next(self._resolved([Item(field, text)])).text
         self._texts[field] = text
         if old.strip() and not text.strip():
@@ -97,13 +102,10 @@ class StatePlan:
 
     def retire(self, reasons: Mapping[str, str]) -> None:
         for wanted, reason in reasons.items():
-            items = (
-                self._by_id(wanted)
-                or self._by_text.get(text_key(wanted))
-                or self._others_by_text.get(text_key(wanted), [])
-            )
+            exact = self._by_id(wanted) or self._own.by_text(wanted) or self._by_text_elsewhere(wanted)
+            items = exact or self._own.by_part(wanted) or self._others_items.by_part(wanted)
             if len({text_key(item.text) for item in items}) != 1:
-                self.misfits.append(Misfit(self._no_match(wanted, ambiguous=bool(items)), retire={wanted: reason}))
+                self.misfits.append(Misfit(self._no_match(wanted, items), retire={wanted: reason}))
                 continue
             # Rejecting an approach and retiring the decision for it go together, under the same text.
             items = [item for item in items if item.field != REJECTED] or items
@@ -111,17 +113,18 @@ class StatePlan:
                 if key not in self._settled:
                     self._remove(key)
                     self.retired.append(Retired(item.field, item.text, reason))
+                    self.retired_by_part += [] if exact else [item]
                     self._report_if_replaced(item)
 
     def add(self, items: Iterable[Item]) -> None:
         for item in self._resolved(items):
             if not self._stays_retired(item):
-                self._added.add(item_key(item))
+                self.added[item_key(item)] = item
                 self._insert(item, item_key(item) in self._list(item.field))
 
     def settled_for_others(self) -> tuple[str, ...]:
         """The ids of the other chats' items that this save retired or confirmed."""
-        confirmed = {item_key(item) for item in self._others.items if isinstance(item, Unconfirmed)} & self._added
+        confirmed = {item_key(item) for item in self._others.items if isinstance(item, Unconfirmed)} & self.added.keys()
         return tuple(
             item.id for item in self._others.items if item_key(item) in self._settled or item_key(item) in confirmed
         )
@@ -133,10 +136,11 @@ class StatePlan:
 
     def _report_if_replaced(self, item: Item) -> None:
         """Retiring the old wording of an item that another chat has reworded leaves the new one standing."""
-        key = item_key(item)
-        is_gone = self._is_behind and key not in self._others.retirements and item.id not in self._others_by_id
-        new = [each for each in self._others.items if each.field == item.field and each.id not in self._own_by_id]
-        if is_gone and item in all_items(self._parent.state) and (nearest := _nearest(item.text, new, 0)):
+        if not self._is_behind or item_key(item) in self._others.retirements or self._others_items.by_id(item.id):
+            return
+        new = [each for each in self._others.items if each.field == item.field and not self._own.by_id(each.id)]
+        if new and item in all_items(self._parent.state):
+            nearest = nearest_item(item.text, new) or new[-1]
             self._report(
                 f"Another chat had already replaced {quote(item.text)}. If it now reads "
                 f"[{nearest.id}] {quote(nearest.text)}, retire that too."
@@ -149,22 +153,52 @@ class StatePlan:
         fields |= lists | self._texts
         state = State(**fields, unknown_keys=self._unknown_keys)
 
-        new = Judge([item for item in self._arrived if item_key(item) in self._lists[item.field]], (), self.retired)
-        now_texts = {(field, text_key(text)) for field, text in self._texts.items()} if self._doubts else set()
-        doubts = {key: item for key, item in self._doubts.items() if key not in now_texts and not new.covers(item)}
-        for key, item in self._vanished.items():
-            if item.field in GUARDED_LISTS + TEXT_FIELDS and not new.restates(item):
-                self.dropped.append(item)
-                doubts[key] = Unconfirmed(item.field, item.text, item.reason)
-        whole = Judge(list(all_items(state)), self._texts.values(), self.retired) if self._notes else new
+        vanished = [item for item in self._vanished.values() if item.field in GUARDED_LISTS + TEXT_FIELDS]
+        notes = [item for _, item in self._notes if item_key(item) not in self._settled and not is_routine(item)]
+        unpaired = self._pair(state, [*vanished, *self._doubts.values(), *notes])
+        doubts = {key: item for key, item in self._doubts.items() if item in unpaired}
+        self.dropped = [item for item in vanished if item in unpaired]
+        doubts |= {item_key(item): Unconfirmed(item.field, item.text, item.reason) for item in self.dropped}
         for note, item in self._notes:
-            if item_key(item) in self._settled or is_routine(item) or whole.covers(item):
-                continue
-            self.unreflected.append(note)
-            if not keep_notes:
-                doubts[item_key(item)] = with_both_reasons(doubts.get(item_key(item), item), item)
+            if item in unpaired and item_key(item) not in self._settled and not is_routine(item):
+                self.unreflected.append(note)
+                if not keep_notes:
+                    doubts[item_key(item)] = with_both_reasons(doubts.get(item_key(item), item), item)
         self._report_revivals(state)
         return state, tuple(doubts.values())
+
+    @property
+    def arrived(self) -> list[Item]:
+        return [item for item in self._arrived if item_key(item) in self._lists[item.field]]
+
+    def _pair(self, state: State, gone: Sequence[Item]) -> set[Item]:
+        """Record which of these now stand in other words, and give the rest.
+
+        Only what this save brings can stand in for one: an older item that is like a note may be what it overturns.
+        """
+        if not gone:
+            return set()
+        current = [*text_items(state), *all_items(state)]
+        present = set(map(item_key, current))
+        old = [item for item in dict.fromkeys(gone) if item_key(item) not in present]
+        if not old:
+            return set()
+        lines = [
+            Item(field, line.strip())
+            for field, text in self._texts.items()
+            for line in sorted(set(text.split("\n")) - set(getattr(self._parent.state, field).split("\n")))
+        ]
+        new = [*self.arrived, *lines, *(Item(RETIRED, each.item) for each in self.retired)]
+        arrived = set(map(item_key, new))
+        standing = [item for item in all_items(state) if item_key(item) not in arrived]
+        pairs = dict(pair_up(old, new, standing))
+        # The same terms in the same list, as in "We ship in May" and "Ship in May".
+        if leftover := [item for item in old if item not in pairs and item_key(item) not in self._doubts]:
+            alike = {(item.field, term_set(item.text)): item for item in standing if term_set(item.text)}
+            pairs |= {item: twin for item in leftover if (twin := alike.get((item.field, term_set(item.text))))}
+        self.reworded = [Reworded(new.field, was.text, new.text, was.field) for was, new in pairs.items()]
+        self._settled.update(item_key(was) for was in pairs if isinstance(was, Unconfirmed))
+        return {item for item in old if item not in pairs}
 
     def _report_revivals(self, state: State) -> None:
         decided = [item for item in self._arrived if item.field == "decisions"]
@@ -201,11 +235,12 @@ class StatePlan:
 
     def _resolved(self, items: Iterable[Item]) -> Iterator[Item]:
         """A short id stands for its item, so that confirming one needs no retyping."""
-        for item in items:
+        for sent in items:
+            item = Item(sent.field, without_shown_date(sent.text), without_shown_date(sent.reason))
             known = self._by_id(item.text)
             if len({item_key(each) for each in known}) == 1:
                 yield self._in_place_of(known[0], item)
-            elif not known and re.fullmatch(_SURELY_AN_ID, item.text):
+            elif not known and re.fullmatch(SURELY_AN_ID, item.text):
                 self._report(f"No item has the id {item.text.strip()}, so it was not added. Send the item's text.")
             elif item.text.strip():
                 yield item
@@ -225,57 +260,28 @@ class StatePlan:
         return Item(sent.field, str(known))
 
     def _by_id(self, text: str) -> list[Item]:
-        if not (match := re.fullmatch(_WITH_ID, text)):
-            return []
-        item_id = match[1] or match[3]
-        return self._own_by_id.get(item_id) or self._others_by_id.get(item_id, [])
+        return (self._own.by_id(text) or self._others_items.by_id(text)) if id_in(text) else []
 
-    @functools.cached_property
-    def _known(self) -> list[Item]:
-        notes = (item for _, item in self._notes)
-        return [*self._parent.unconfirmed, *notes, *all_items(self._parent.state)]
-
-    @functools.cached_property
-    def _own_by_id(self) -> dict[str, list[Item]]:
-        return _grouped((item.id, item) for item in self._known)
-
-    @functools.cached_property
-    def _others_by_id(self) -> dict[str, list[Item]]:
-        return _grouped((item.id, item) for item in self._others.items)
-
-    @functools.cached_property
-    def _by_text(self) -> dict[str, list[Item]]:
-        known = [*self._known, *self._arrived, *self._vanished.values()]
-        return _grouped((key, item) for item in known for key in {text_key(item.text), text_key(str(item))})
-
-    @functools.cached_property
-    def _others_by_text(self) -> dict[str, list[Item]]:
-        return _grouped(
-            (key, item) for item in self._others.items for key in {text_key(item.text), text_key(str(item))}
+    def _by_text_elsewhere(self, text: str) -> list[Item]:
+        return [item for item in self._arrived if text_key(item.text) == text_key(text)] or self._others_items.by_text(
+            text
         )
 
-    def _no_match(self, wanted: str, *, ambiguous: bool) -> Finding:
-        hint = "Several items have that id; give the text." if ambiguous else "No item has that id or text."
+    @functools.cached_property
+    def _own(self) -> ItemLookup:
+        notes = (item for _, item in self._notes)
+        return ItemLookup([*self._parent.unconfirmed, *notes, *all_items(self._parent.state)])
+
+    @functools.cached_property
+    def _others_items(self) -> ItemLookup:
+        return ItemLookup(self._others.items)
+
+    def _no_match(self, wanted: str, fitting: Sequence[Item]) -> Finding:
+        hint = "No item has that id or text."
+        if fitting:
+            shown = (f"[{item.id}] {quote(mask_secrets(item.text), 80)}" for item in dict.fromkeys(fitting))
+            hint = f"It fits several: {listing(shown, 5)}."
         # The hint costs a pass over all items, so only the first few get one.
-        if (
-            not ambiguous
-            and len(self.misfits) < 10
-            and (near := _nearest(wanted, [*self._known, *self._others.items], 70))
-        ):
+        elif len(self.misfits) < 10 and (near := nearest_item(wanted, [*self._own.items, *self._others.items])):
             hint += f" The nearest is [{near.id}] {quote(mask_secrets(near.text))}."
         return Finding("input_problem", f"{quote(mask_secrets(wanted))} was not retired. {hint}")
-
-
-def _nearest(text: str, items: Sequence[Item], least: int) -> Item | None:
-    from rapidfuzz import fuzz, process
-
-    texts = [fold(clip(item.text, 200)) for item in items]
-    near = process.extractOne(fold(clip(text, 200)), texts, scorer=fuzz.WRatio, score_cutoff=least)
-    return items[near[2]] if near else None
-
-
-def _grouped(pairs: Iterable[tuple[str, Item]]) -> dict[str, list[Item]]:
-    groups: dict[str, list[Item]] = {}
-    for key, item in pairs:
-        groups.setdefault(key, []).append(item)
-    return groups

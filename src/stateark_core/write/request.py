@@ -22,7 +22,13 @@ class SentFile:
     kind: str | None = None
     mime_type: str | None = None
     note: str | None = None
+    encoding: str | None = None
+    # Set when `blob` is text in UTF-8 that has yet to be put into the file's encoding.
+    is_text: bool = False
     blob: Blob | None = None
+    has_byte_order_mark: bool = False
+    # An encoding that is stated for a whole folder is meant for those of its files that are not UTF-8.
+    from_folder: bool = False
     edits: tuple[Edit, ...] = ()
     # What went wrong, and the input to keep because of it.
     problem: str | None = None
@@ -46,6 +52,9 @@ class SaveRequest:
     major: bool = False
     source_platform: str | None = None
     sync_to_cloud: bool = True
+    reviewed: bool = False
+    aliases: Sequence[str] = ()
+    applies_everywhere: bool | None = None
     problems: Sequence[InputProblem] = ()
 
     @property

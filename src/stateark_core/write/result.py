@@ -1,4 +1,4 @@
-"""After the lock: announcing a save, merge or restore, and telling the caller what it did."""
+"""After the lock: announcing a save, merge or restore, and telling the caller what it did and may have outdated."""
 
 from attrs import evolve
 
@@ -6,13 +6,18 @@ from stateark_core.checks.secrets import mask_secrets
 from stateark_core.context import Context
 from stateark_core.model.change import Change
 from stateark_core.model.results import SaveResult
-from stateark_core.model.savepoint import Finding, Savepoint
+from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
+from stateark_core.model.state import all_items, list_items
 from stateark_core.read.inbox import waiting_in_inbox
-from stateark_core.render.saved import saved_text
+from stateark_core.read.origins import Dates
+from stateark_core.read.related import nearest_older, no_cosines
+from stateark_core.render.saved import Afterthoughts, saved_text
+from stateark_core.write.plan import Plan
 
 # Room for a line that a transport adds, such as where to upload a pending file.
 _TRANSPORT_BYTES = 200
 _PURGED_ELSEWHERE = "This held what the user purged on another machine, so that was taken out. Do not send it again."
+_SAVES_BETWEEN_ASKING = 3
 
 
 def result_of(savepoint: Savepoint) -> SaveResult:
@@ -20,16 +25,40 @@ def result_of(savepoint: Savepoint) -> SaveResult:
 
 
 def announce_save(
-    context: Context, change: Change, result: SaveResult, known: Savepoint, verb: str = "Saved"
+    context: Context,
+    change: Change,
+    result: SaveResult,
+    known: Savepoint,
+    verb: str = "Saved",
+    plan: Plan | None = None,
 ) -> SaveResult:
-    """`known` is what the caller knew before, which the text does not repeat."""
+    """`known` is what the caller knew before, which the text does not repeat. `plan` is that of the caller's side."""
     failures = context.announce(change)
     folder = context.catalog.folder(change.path.name)
     savepoint = folder.with_sync_status(result.savepoint)
     own = savepoint if result.next_base == savepoint.version else folder.read(result.next_base).savepoint
     if savepoint.cloud_sync != "disabled" and (meta := folder.meta(savepoint.version)) and meta.revised_at:
         failures = [*failures, Finding("secret_detected", _PURGED_ELSEWHERE)]
-    result = evolve(result, savepoint=savepoint, warnings=(*result.warnings, *failures))
-    budget = context.settings.reply_max_bytes - _TRANSPORT_BYTES
-    text = saved_text(result, verb, own, known, waiting_in_inbox(context, savepoint), budget)
+    plan, dates = plan or Plan(snapshot=Snapshot()), Dates(folder, folder.index(), savepoint)
+    # A note that the state did not take up may overturn an item just as an added one may.
+    new = list(plan.added)
+    new += (item for item in savepoint.unconfirmed if item.origin == "journal" and item not in known.unconfirmed)
+    hints = nearest_older(new, [*all_items(savepoint.state), *savepoint.unconfirmed], no_cosines) if new else []
+    quiet_saves = dates.tending.saves_since_a_step_ended
+    steps = list_items(savepoint.state, "next_steps") if quiet_saves and not quiet_saves % _SAVES_BETWEEN_ASKING else []
+    result = evolve(
+        result,
+        savepoint=savepoint,
+        warnings=(*result.warnings, *failures),
+        related=tuple((item, tuple(map(dates.of, older))) for item, older in hints),
+        review_due=bool(dates.due_for_review),
+    )
+    afterthoughts = Afterthoughts(
+        retired_by_part=plan.retired_by_part,
+        steps=[dates.of(step) for step in steps if step not in plan.added],
+        unreviewed_items=dates.due_for_review,
+        options=plan.options,
+        in_inbox=waiting_in_inbox(context, savepoint),
+    )
+    text = saved_text(result, verb, own, known, afterthoughts, context.settings.reply_max_bytes - _TRANSPORT_BYTES)
     return evolve(result, text=mask_secrets(text))

@@ -13,15 +13,16 @@ from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
 from stateark_core.model.state import TEXT_FIELDS
-from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
 from stateark_core.read.head import Head, branch_head, edited_page_notices, version_head
 from stateark_core.write.commit import commit
+from stateark_core.write.dismissing import with_dismissals
 from stateark_core.write.intake import Intake
 from stateark_core.write.locking import lock_project
 from stateark_core.write.meanwhile import Meanwhile
 from stateark_core.write.parallel import save_beside
 from stateark_core.write.plan import Plan
+from stateark_core.write.project_options import perhaps_not_new, with_options
 from stateark_core.write.request import OtherChats, SaveRequest, require_file_count, require_state_size
 from stateark_core.write.result import announce_save, result_of
 from stateark_core.write.writer import Writer
@@ -36,17 +37,29 @@ def save(context: Context, name: str, request: SaveRequest) -> SaveResult:
     if not (request.has_content or context.catalog.exact(name)):
         raise _nothing_to_save()
     with lock_project(context, name, create=True) as writer:
-        result, known = _save(writer, request)
+        result, known, plan = _save(writer, request)
         change = writer.change("save")
-    return announce_save(context, change, result, known)
+    return announce_save(context, change, result, known, plan=plan)
 
 
-def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
-    """The result, and what the caller knew before."""
+def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, Plan]:
+    """The result, what the caller knew before, and the plan of the caller's own side."""
     index, problems = writer.index, list(request.problems)
     branch, base_label = _destination(writer, request, problems)
     starts_branch = branch != MAIN and branch not in index.heads
-    if not any([request.has_content, writer.notes, starts_branch, request.title, request.description, request.major]):
+    if not any(
+        [
+            request.has_content,
+            writer.notes,
+            starts_branch,
+            request.title,
+            request.description,
+            request.major,
+            request.reviewed,
+            request.aliases,
+            request.applies_everywhere is not None,
+        ]
+    ):
         raise _nothing_to_save()
     base = head = branch_head(writer.folder, index, branch) if index.versions else Head(Savepoint())
     if base_label and base_label not in head.stands_for:
@@ -57,17 +70,18 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint]:
     meanwhile = Meanwhile(writer, base, head) if base is not head and not starts_branch else None
     others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
     plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
-    doubts = _overwritten_attachments(base, request, plan) if index.versions else _perhaps_not_new(writer, request.base)
+    doubts = _overwritten_attachments(base, request, plan) if index.versions else perhaps_not_new(writer, request.base)
     edits = edited_page_notices(writer.folder, head.savepoint.version) if index.versions else ()
     plan = evolve(
         plan, warnings=[*doubts, *edits, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage)
     )
+    plan = with_dismissals(writer, with_options(writer, request, plan), [base, head] if index.versions else [])
     if meanwhile:
         result, known = save_beside(writer, plan, request, meanwhile, branch)
     else:
         savepoint = commit(writer, plan, request, [base] if index.versions else [], branch)
         result, known = result_of(savepoint), base.savepoint
-    return evolve(result, renamed=tuple(plan.renamed), skipped=tuple(intake.skipped)), known
+    return evolve(result, renamed=tuple(plan.renamed), skipped=tuple(intake.skipped)), known, plan
 
 
 def _with_what_still_waits(writer: Writer, base: Head, new: Lineage) -> Lineage:
@@ -99,18 +113,6 @@ def _destination(writer: Writer, request: SaveRequest, problems: list[InputProbl
     if branch is None and base:
         return index.versions[base].merges_into or index.versions[base].branch, base
     return index.known_branch(branch or MAIN) or branch or MAIN, base
-
-
-def _perhaps_not_new(writer: Writer, base: str | None) -> Iterable[Finding]:
-    if similar := writer.context.catalog.similar_names(writer.index.name):
-        same_base = f"the base version {clip(one_line(base), 20)}" if base else "no base version"
-        yield Finding(
-            "similar_project_exists",
-            f"This started a new project, so nothing carried forward. If you meant {listing(map(quote, similar), 3)}, "
-            f"save this again with that name and {same_base}.",
-        )
-    elif base:
-        yield Finding("input_problem", "The base version was ignored: the name is new, so this started a project.")
 
 
 def _overwritten_attachments(base: Head, request: SaveRequest, plan: Plan) -> Iterable[Finding]:

@@ -19,9 +19,10 @@ from stateark_core.logs import suppress_and_log
 from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.change import Change, ChangeKind
+from stateark_core.model.encodings import editable_text
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.text import as_text, time_for_a_name, timestamp
+from stateark_core.model.text import time_for_a_name, timestamp
 from stateark_core.render.savepoint import state_page
 from stateark_core.write.plan import Plan, make_plan
 from stateark_core.write.request import OtherChats, SaveRequest
@@ -80,7 +81,7 @@ class Writer:
 
     def read_text(self, entry: FileEntry, look_in: Sequence[str]) -> str | None:
         try:
-            return as_text(self.read(entry, look_in))
+            return editable_text(self.read(entry, look_in), entry.encoding)
         except DamagedError:
             return None
 
@@ -125,8 +126,11 @@ class Writer:
         self.notes = [note for note in self.notes if note.id not in taken]
         with suppress_and_log(OSError):
             self.journal.trim({note.id for note in self.notes})
-        self.index = self.index.with_version(savepoint)
+        options, self.index = self.index.options, self.index.with_version(savepoint)
         self.folder.write_index(self.index)
+        if self.index.options != options:
+            with suppress_and_log(OSError):
+                self.context.catalog.note_changed_options()
 
     def revise(self, staging: Staging, savepoint: Savepoint, removals: Collection[str] = ()) -> Savepoint:
         """Give an existing version new content: the staged files and these records, all or nothing."""

@@ -1,4 +1,4 @@
-"""The four things to say, as prompts, which hosts offer as commands. Each only asks for its tool."""
+"""The things to say, as prompts, which hosts offer as commands. Each only asks for its tool."""
 
 import json
 from collections.abc import Mapping
@@ -37,6 +37,14 @@ _PROMPTS = (
         "Resume. Load the project with StateArk's resume_project tool, say briefly where it stands, "
         "and continue from there.",
         _PROJECT | {"branch": "Default: main."},
+    ),
+    _Prompt(
+        "review",
+        "Find what is outdated, done or said twice, and retire it.",
+        "Review. Load the project with StateArk's review_project tool, judge each line, ask me where you cannot tell, "
+        "and answer with one savepoint that has reviewed: true.",
+        _PROJECT | {"branch": "Default: main."},
+        writes=True,
     ),
     _Prompt(
         "history",

@@ -19,7 +19,7 @@ def _required(description: str = "", **metadata: bool) -> Any:
 
 @frozen
 class Retirement:
-    item: str = _required("The item's id in brackets, or its text.")
+    item: str = _required("An item's or warning's id, or a unique part of the item.")
     reason: str = _argument("", "")
 
 
@@ -59,6 +59,9 @@ class SavepointCall:
     project_description: str | None = _argument()
     checkpoint_type: Literal["minor", "major"] = _argument("major only for a milestone.", "minor")
     source_platform: str | None = _argument("Such as claude.")
+    reviewed: bool = _argument("true when answering review_project.", False)
+    aliases: Sequence[str] = _argument("Other names the user calls the project.", ())
+    applies_everywhere: bool | None = _argument()
     sync_to_cloud: bool = _argument("false keeps it out of the user's mirror.", True)
 
 
@@ -66,6 +69,11 @@ class SavepointCall:
 class ResumeCall(PagedCall):
     branch: str | None = _argument()
     max_bytes: int | None = _argument()
+
+
+@frozen(kw_only=True)
+class ReviewCall(PagedCall):
+    branch: str | None = _argument()
 
 
 @frozen(kw_only=True)
@@ -77,6 +85,7 @@ class GetSavepointCall(PagedCall):
 class GetArtifactCall(PagedCall):
     artifact_name: str = _required()
     version: str = _argument("Or a branch.", "latest")
+    encoding: str | None = _argument()
     start_line: int | None = _argument()
     end_line: int | None = _argument()
 

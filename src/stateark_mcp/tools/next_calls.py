@@ -3,13 +3,14 @@
 import json
 from collections.abc import Sequence
 
-from stateark_core import Savepoint
+from stateark_core import Resume, Savepoint, SaveResult
 from stateark_mcp.tools.replies import reply_budget, visible_path
 from stateark_mcp.tools.text import byte_length
 from stateark_mcp.tools.tool import ToolContext
 
 # How the core's text gives the path of a pending file that has turned up.
 _INBOX_PATH = '"inbox/'
+REVIEW_REQUEST = "Review the project as your next step."
 
 
 def how_to_settle(context: ToolContext, project: str, branch: str, names: Sequence[str]) -> str:
@@ -40,6 +41,14 @@ def how_to_attach(context: ToolContext, savepoint: Savepoint, text: str) -> str 
         return "This connection cannot read the inbox. The user can run `stateark attach`."
     known = f"project_name={_json(savepoint.project_name)}, version={_json(savepoint.version)}"
     return f"For a file in the inbox, call attach_artifact({known}, name=NAME, path=PATH)."
+
+
+def naming_the_review(context: ToolContext, result: Resume | SaveResult) -> str:
+    """The core's text, with its request for a review as a call. That is no longer, so a full page still fits."""
+    if not result.review_due:
+        return result.text
+    call = "Tell the user that a review is due." if context.caller.read_only else "Call review_project now."
+    return result.text.replace(REVIEW_REQUEST, call, 1)
 
 
 def how_to_supply(context: ToolContext) -> str:

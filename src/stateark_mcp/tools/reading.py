@@ -30,7 +30,7 @@ def get_savepoint(context: ToolContext, call: calls.GetSavepointCall) -> Output:
 
 
 def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
-    text, savepoint = result.text, result.savepoint
+    text, savepoint = next_calls.naming_the_review(context, result), result.savepoint
     awaits_merge = savepoint.branch in result.unmerged_branches
     has_conflict = awaits_merge and any(finding.code == "merge_conflict" for finding in savepoint.warnings)
     lines = [
@@ -44,11 +44,26 @@ def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
     return Output([text], lambda: structured.resumed(result.project, result))
 
 
+def review_project(context: ToolContext, call: calls.ReviewCall) -> Output:
+    project = context.store.find(call.project_name)
+    notice = chosen_project(project)
+    budget = max(reply_budget(context) - FRAME_BYTES, _SMALLEST_RESUME)
+    result = project.review(branch=call.branch, max_bytes=budget, page=call.page)
+    described = {"project": result.project, "version": result.version}
+    return Output(
+        [result.text, *filter(None, [notice])], lambda: described | {"related": structured.plain(result.related)}
+    )
+
+
 def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
     project = context.store.find(call.project_name)
-    content = project.read(call.artifact_name, call.version)
+    content = project.read(call.artifact_name, call.version, encoding=call.encoding)
     entry, text = content.entry, content.text
-    notices = [paginate(notice, FRAME_BYTES)[0] for notice in (chosen_project(project), content.notice) if notice]
+    notices = [
+        paginate(notice, min(reply_budget(context) // 3, 600))[0]
+        for notice in (chosen_project(project), content.notice)
+        if notice
+    ]
     described = {"artifact": structured.plain(entry), "local_path": visible_path(context, content.path)}
     if content.data is None:
         note = f" Note: {entry.note}" if entry.note else ""

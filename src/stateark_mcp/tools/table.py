@@ -34,6 +34,7 @@ BUILTIN_TOOLS = (
     ),
     BuiltinTool("resume_project", guidance.RESUME, calls.ResumeCall, reading.resume_project),
     BuiltinTool("note_event", guidance.NOTE, calls.NoteCall, writing.note_event, writes=True, keeps_unclear_input=True),
+    BuiltinTool("review_project", guidance.REVIEW, calls.ReviewCall, reading.review_project),
     BuiltinTool("get_artifact", guidance.GET_ARTIFACT, calls.GetArtifactCall, reading.get_artifact),
     BuiltinTool(
         "attach_artifact", guidance.ATTACH, calls.AttachCall, writing.attach_artifact, writes=True, idempotent=True

@@ -44,6 +44,9 @@ def savepoint(context: ToolContext, call: calls.SavepointCall, unclear: Sequence
         source_platform=call.source_platform,
         # An unclear answer to "may this leave the machine?" is a no.
         sync_to_cloud=call.sync_to_cloud and not any(problem.field == "sync_to_cloud" for problem in unclear),
+        reviewed=call.reviewed,
+        aliases=call.aliases,
+        applies_everywhere=call.applies_everywhere,
         input_problems=problems,
     )
     return _saved(context, result, _replaced_characters(artifacts))
@@ -86,7 +89,7 @@ def restore_savepoint(context: ToolContext, call: calls.VersionCall) -> Output:
 
 def _saved(context: ToolContext, result: SaveResult, notice: str | None = None) -> Output:
     savepoint, conflicts = result.savepoint, [each.name for each in result.conflicts]
-    heading, _, body = result.text.removesuffix("\n").partition("\n")
+    heading, _, body = next_calls.naming_the_review(context, result).removesuffix("\n").partition("\n")
     settling = next_calls.how_to_settle(context, savepoint.project_name, savepoint.branch, conflicts)
     # What to call stands near the top, where the cut of a reply that is too long does not reach it.
     lines = [heading, settling if conflicts else None, next_calls.how_to_attach(context, savepoint, body), notice, body]
@@ -132,10 +135,11 @@ def note_event(context: ToolContext, call: calls.NoteCall, unclear: Sequence[Inp
             raise NotFoundError
         result = project.note(call.summary, type=call.type, detail=detail, session_id=call.session_id)
     except NotFoundError:
-        text = (
-            "Not noted: no saved project has exactly that name. "
-            "If it was saved before, use the name from list_projects; otherwise carry on."
-        )
+        advice = "If it was saved before, use the name from list_projects; otherwise carry on."
+        if similar := context.store.similar_names(call.project_name)[:3]:
+            names = " or ".join(json.dumps(name[:80], ensure_ascii=False) for name in similar)
+            advice = f"If you meant {names}, call again with that name."
+        text = f"Not noted: no saved project has exactly that name. {advice}"
         return Output(
             [text],
             lambda: {"tracked": False, "project": call.project_name, "pending_entries": 0, "since_version": None},

@@ -188,7 +188,8 @@ class Surroundings:
 
     def _neighbour(self, lines: list[str]) -> str | None:
         """Return the words of an adjacent line, if it belongs to the same run of text."""
-        if not lines or self.before or lines[0].startswith("#!"):
+        # In prose, a line in brackets is a remark of its own, however close the lines around it stand.
+        if not lines or self.before or lines[0].startswith("#!") or (self.bracket and not self.is_comment):
             return None
         sign, content = _split_comment(lines[0].strip())
         if not self.is_comment:

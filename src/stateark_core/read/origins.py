@@ -1,0 +1,148 @@
+"""Where each statement of a version came from. Versions that do not record it get it from their history, once."""
+
+import bisect
+import contextlib
+import functools
+import os
+from collections import Counter
+from collections.abc import Iterator
+
+from attrs import evolve, frozen
+
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import VersionIndex
+from stateark_core.logs import suppress_and_log
+from stateark_core.model import codec
+from stateark_core.model.results import DatedItem
+from stateark_core.model.savepoint import Savepoint, tending_of
+from stateark_core.model.state import Item, all_items, long_id, text_items
+from stateark_core.model.tending import Origin, Tending, decode_origins, encode_origins, short_id
+from stateark_core.model.text import day_of
+from stateark_core.model.versions import numbers
+from stateark_core.render.savepoint import age_of
+
+_CACHE = ".origins-cache.json"
+# A shorter walk is quicker than a file is worth.
+_CACHED_FROM_VERSIONS = 10
+_NEW_ITEMS_FOR_A_REVIEW = 15
+
+
+@frozen
+class _Cached:
+    version_id: str
+    tending: Tending
+
+
+def statements(savepoint: Savepoint) -> Iterator[Item]:
+    yield from text_items(savepoint.state)
+    yield from all_items(savepoint.state)
+    yield from savepoint.unconfirmed
+
+
+def origin_in(savepoint: Savepoint) -> Origin:
+    return Origin(day_of(savepoint.created_at), short_id(savepoint.id))
+
+
+def complete_tending(
+    folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint
+) -> tuple[Tending, dict[str, Origin]]:
+    """A version's tending, and the origin of each of its statements by long id."""
+    wanted = {long_id(item.field, item.text) for item in statements(savepoint)}
+    for tending in _known_tendings(folder, savepoint):
+        if wanted <= (origins := decode_origins(tending)).keys():
+            return tending, origins
+    tending, origins, walked = _from_history(folder, index, savepoint, wanted)
+    tending = evolve(tending, origins=encode_origins(origins))
+    folder.worked_out_tending = savepoint.id, tending
+    if walked >= _CACHED_FROM_VERSIONS and savepoint.version == index.latest and os.access(folder.path, os.W_OK):
+        with suppress_and_log(OSError):
+            folder.disk.replace(
+                f"{folder.path}/{_CACHE}", [codec.encode(_Cached(savepoint.id, tending))], durable=False
+            )
+    return tending, origins
+
+
+def _known_tendings(folder: ProjectFolder, savepoint: Savepoint) -> Iterator[Tending]:
+    yield from filter(None, [tending_of(savepoint)])
+    if folder.worked_out_tending and folder.worked_out_tending[0] == savepoint.id:
+        yield folder.worked_out_tending[1]
+    with contextlib.suppress(codec.MalformedError):
+        cached = codec.structure(codec.parse(folder.disk.read(f"{folder.path}/{_CACHE}") or b""), _Cached)
+        if cached.version_id == savepoint.id:
+            yield cached.tending
+
+
+def _from_history(
+    folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint, wanted: set[str]
+) -> tuple[Tending, dict[str, Origin], int]:
+    """Follow each statement back through the versions that hold it, to one that records its origin or brought it."""
+    origins: dict[str, Origin] = {}
+    nearest, walked = None, 0
+    waiting = [(savepoint, wanted)]
+    while waiting:
+        version, ids = waiting.pop()
+        nearest, walked = nearest or tending_of(version), walked + 1
+        recorded = decode_origins(tending_of(version) or Tending())
+        origins |= {each: recorded[each] for each in ids & recorded.keys()}
+        ids = ids - recorded.keys()
+        for label in (
+            index.versions[version.version].parent_versions if ids and version.version in index.versions else ()
+        ):
+            parent = folder.read(label).savepoint
+            if held := ids.intersection(long_id(item.field, item.text) for item in statements(parent)):
+                waiting.append((parent, held))
+                ids = ids - held
+        origins |= dict.fromkeys(ids, origin_in(version))
+    return nearest or Tending(), origins, walked
+
+
+class Dates:
+    """The dates of one version's statements."""
+
+    def __init__(self, folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint) -> None:
+        self._index = index
+        self._savepoint = savepoint
+        self._saves_since = functools.cache(self._count_saves_since)
+        self.tending, self._origins = complete_tending(folder, index, savepoint)
+        self._last_review = index.labels_by_short_id.get(self.tending.last_review or "")
+
+    def of(self, item: Item) -> DatedItem:
+        date, version_id = self._origins.get(long_id(item.field, item.text)) or origin_in(self._savepoint)
+        info = self._index.versions.get(self._index.labels_by_short_id.get(version_id, ""))
+        return DatedItem(
+            item=item,
+            date=date,
+            version=info.version if info else None,
+            source_platform=info.source_platform if info else None,
+            saves_unchanged=min(
+                map(self._saves_since, filter(None, [info.version if info else None, self._last_review])), default=0
+            ),
+        )
+
+    def knows(self, item: Item) -> bool:
+        return long_id(item.field, item.text) in self._origins
+
+    def age(self, item: Item) -> str:
+        return age_of(self.of(item))
+
+    @functools.cached_property
+    def due_for_review(self) -> int:
+        """How many items came in since the last review or the first save, or 0 while they are few."""
+        since, labels = (
+            numbers(self._last_review or next(iter(self._index.versions), "v0.0")),
+            self._index.labels_by_short_id,
+        )
+        items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
+        if len(items) < _NEW_ITEMS_FOR_A_REVIEW:
+            return 0
+        sources = Counter(self._origins[long_id(item.field, item.text)].version_id for item in items)
+        new = sum(number for source, number in sources.items() if source in labels and numbers(labels[source]) > since)
+        return new if new >= _NEW_ITEMS_FOR_A_REVIEW else 0
+
+    def _count_saves_since(self, label: str) -> int:
+        position = functools.partial(bisect.bisect, self._branch, key=numbers)
+        return max(position(numbers(self._savepoint.version)) - position(numbers(label)), 0)
+
+    @functools.cached_property
+    def _branch(self) -> list[str]:
+        return [label for label, info in self._index.versions.items() if info.branch == self._savepoint.branch]
