@@ -11,6 +11,7 @@ from stateark_core.language.terms import terms
     ("one", "other"),
     [
         ("keys", "Key"),
+        ("PDFs, sdks, CPUs", "pdf SDK CPU"),
         ("deployed", "deploying"),
         ("presion", "Presión"),
         ("presio\u0301n", "presión"),

@@ -2,10 +2,15 @@
 
 import functools
 import operator
+import sys
+
+import Stemmer  # type: ignore[import-not-found]
 
 from stateark_core.language.scripts import CYRILLIC, HAN, UNSPACED, regex
 from stateark_core.model.text import normalized
 
+# Stored terms are good only for the rules that made them. Raise the number with any change to those.
+TERMS_VERSION = f"1 {Stemmer.version()}"
 # English only: in other languages, the weight that rare terms get does this work. Negations are kept.
 _STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does doing for from had
@@ -19,6 +24,8 @@ _ASCII_LETTER = "[A-Za-z0-9]"
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{_MARKS}])"
 _CONTRACTION = r"(?i)(?<=[a-z])'(?:s|re|ve|ll|d|m)$"
 _INNER_BOUNDARY = r"[-_']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
+# Such as CPUs and pdfs, which the stemmer does not take for plurals.
+_PLURAL_OF_INITIALS = r"[A-Z]{2,}s|(?i:[b-df-hj-np-tv-xz]{3}s)"
 # Anything longer is a hash or an encoded blob, whose parts mean nothing.
 _LONGEST_WORD = 64
 _TO_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
@@ -30,13 +37,22 @@ def terms(text: str) -> list[str]:
     A compound such as `rate-limit` or `userId` gives its parts and their join. Chinese, Japanese, Korean and Thai
     give each pair of neighbouring characters, and each Chinese character alone. No term holds a space or a quote.
     """
+    return terms_of_words(words(text))
+
+
+def words(text: str) -> list[str]:
+    """The words of `text` as they are spelled. A compound is one word, and so is a run of a script without spaces."""
     if text.isascii():
-        return [term for word in regex(_word(_ASCII_LETTER)).findall(text) for term in _of_word(word)]
-    text = normalized("NFKC", text).replace("’", "'")
-    found: list[str] = []
-    for run, word in regex(f"([{UNSPACED}]+)|({_word(_LETTER)})").findall(text):
-        found += _of_unspaced(run) if run else _of_word(word)
-    return found
+        return regex(_word(_ASCII_LETTER)).findall(text)
+    return regex(f"[{UNSPACED}]+|{_word(_LETTER)}").findall(normalized("NFKC", text).replace("’", "'"))
+
+
+def terms_of_words(spelled: list[str]) -> list[str]:
+    return [term for word in spelled for term in (_of_word(word) if len(word) <= _LONGEST_WORD else _of_long(word))]
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and regex(f"[{UNSPACED}]").match(word) is not None
 
 
 def plain(text: str) -> str:
@@ -57,14 +73,17 @@ def _of_unspaced(run: str) -> list[str]:
     return [run] if len(run) == 1 else [*map(operator.add, run, run[1:]), *regex(f"[{HAN}]").findall(run)]
 
 
+def _of_long(word: str) -> list[str]:
+    if is_unspaced(word):
+        return _of_unspaced(word)
+    return [term for part in regex("[-_',]+").split(word) for term in _of_word(part[:_LONGEST_WORD])]
+
+
+@functools.lru_cache(maxsize=1 << 14)
 def _of_word(word: str) -> tuple[str, ...]:
-    if len(word) <= _LONGEST_WORD:
-        return _of_short_word(word)
-    return tuple(term for part in regex("[-_',]+").split(word) for term in _of_short_word(part[:_LONGEST_WORD]))
-
-
-@functools.lru_cache(maxsize=1 << 15)
-def _of_short_word(word: str) -> tuple[str, ...]:
+    if is_unspaced(word):
+        # Their pairs take much memory, so they share the strings.
+        return tuple(map(sys.intern, _of_unspaced(word)))
     if word.lower().endswith("n't"):
         return ("not",)
     parts = [word]
@@ -77,9 +96,9 @@ def _of_short_word(word: str) -> tuple[str, ...]:
 
 
 def _stem(word: str) -> str:
+    if word[-1] in "sS" and regex(_PLURAL_OF_INITIALS).fullmatch(word):
+        word = word[:-1]
     # A stemmer must not be shared between threads, and costs less to make than a word does to stem.
-    from Stemmer import Stemmer  # type: ignore[import-not-found]
-
     if not word.isascii() and regex(f"[{CYRILLIC}]").match(word):
-        return plain(Stemmer("russian", 0).stemWord(word.casefold()))
-    return str(Stemmer("english", 0).stemWord(plain(word)))
+        return plain(Stemmer.Stemmer("russian", 0).stemWord(word.casefold()))
+    return str(Stemmer.Stemmer("english", 0).stemWord(plain(word)))
