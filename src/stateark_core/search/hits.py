@@ -1,0 +1,158 @@
+"""Turning ranked entries into hits. What a hit quotes of a file is read from the version, and verified."""
+
+import math
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from attrs import evolve
+
+from stateark_core.errors import DamagedError
+from stateark_core.language.terms import plain, terms
+from stateark_core.logs import suppress_and_log
+from stateark_core.model.file_names import is_contained
+from stateark_core.model.results import SearchHit
+from stateark_core.model.text import clip, one_line
+from stateark_core.model.versions import is_label, numbers
+from stateark_core.search.entries import split_serials
+from stateark_core.search.indexes import Indexed
+from stateark_core.search.passages import text_of
+from stateark_core.search.query import Query
+from stateark_core.search.ranking import Candidate, order
+
+_SNIPPET_CHARS = 240
+_NAME_MATCHES = "(its name matches)"
+# So many of the best entries are read, to see whether they have the query just as it was written.
+_LOOKED_AT_CLOSELY = 30
+_HAS_THE_PHRASE = 1.3
+_END_OF_SENTENCE = re.compile("[\n。]")
+_REMEMBERED_CHARS = 16_000_000
+
+
+class Texts:
+    """The texts of entries, for the length of one search."""
+
+    def __init__(self) -> None:
+        self._files: dict[tuple[Indexed, int], str] = {}
+        self._chars = 0
+
+    def of(self, candidate: Candidate) -> str:
+        """Empty for a passage of a file that is damaged or gone."""
+        project, entry = candidate.project, candidate.entry
+        if not entry.name:
+            return entry.whole_text
+        key = project, entry.file
+        if key not in self._files:
+            if self._chars > _REMEMBERED_CHARS:
+                self._files, self._chars = {}, 0
+            self._files[key], file = "", project.index.file(entry.file)
+            if entry.end and is_label(entry.last) and is_contained(file.name):
+                with suppress_and_log(DamagedError):
+                    self._files[key] = text_of(project.folder, file, entry.last)
+            self._chars += len(self._files[key])
+        return self._files[key][entry.start : entry.end]
+
+
+def looked_at_closely(
+    ranked: list[Candidate], query: Query, rarities: dict[str, float], texts: Texts
+) -> list[Candidate]:
+    """The index knows nothing of which words stand together, or of signs, as in `C++`."""
+    best, whole = ranked[:_LOOKED_AT_CLOSELY], sum(rarities.values())
+    for candidate in best:
+        text = f"{texts.of(candidate)}\n{candidate.entry.name}"
+        if len(rarities) > 1:
+            sentences = _END_OF_SENTENCE.split(split_serials(text)[0])
+            candidate.score *= 1 + max(_rarity_in(sentence, rarities) for sentence in sentences) / whole
+        if query.phrase in " ".join(plain(text).split()):
+            candidate.score *= _HAS_THE_PHRASE
+    return sorted(best, key=order) + ranked[_LOOKED_AT_CLOSELY:]
+
+
+def _rarity_in(text: str, rarities: dict[str, float]) -> float:
+    return math.fsum(map(rarities.__getitem__, rarities.keys() & terms(text)))
+
+
+class HitWriter:
+    def __init__(self, query: Query, rarities: dict[str, float], texts: Texts) -> None:
+        self._query = query
+        self._rarities = rarities
+        self._texts = texts
+        self._parts = [*(plain(word) for word in query.words if terms(word)), *query.serials]
+
+    def hits(self, ranked: Iterable[Candidate], most: int | None, most_partial: int) -> list[SearchHit]:
+        """At most `most`. Past the first `most_partial`, only those that have every term."""
+        found: dict[object, SearchHit] = {}
+        for candidate in ranked:
+            if len(found) == most:
+                break
+            if (candidate.has_every_term or len(found) < most_partial) and (hit := self._hit(candidate)):
+                # A line is shown once, however many versions of its passage there were.
+                key = (hit.slug, hit.name, hit.snippet) if hit.name else candidate
+                if key in found and found[key].status == hit.status == "current" and found[key].line != hit.line:
+                    key = candidate
+                found[key] = _merged(found[key], hit) if key in found else hit
+        return list(found.values())
+
+    def _hit(self, candidate: Candidate) -> SearchHit | None:
+        entry, line = candidate.entry, None
+        if not entry.name:
+            reasons = [entry.reason, *entry.retirements.split("\n")]
+            snippet = " — ".join(self._shortened(text) for text in [entry.text, *reasons] if text)
+        elif best := self._best_line(candidate):
+            line, snippet = best
+        elif not entry.start and (self._worth(entry.name) or not self._query.text):
+            snippet = _NAME_MATCHES if self._query.text else "(no text)"
+        else:
+            return None
+        return SearchHit(
+            project=candidate.project.index.facts["name"],
+            slug=candidate.project.folder.slug,
+            status=entry.status,
+            where="journal" if entry.origin == "journal" else entry.field,
+            snippet=snippet,
+            first_version=entry.first,
+            last_version=entry.last,
+            name=entry.name or None,
+            line=line,
+            date=_day(entry.said_at),
+            retired_date=_day(entry.retired_at) if entry.status == "retired" else None,
+            reason=(entry.status == "retired" and clip(entry.retirement_reason, 1000)) or None,
+        )
+
+    def _best_line(self, candidate: Candidate) -> tuple[int, str] | None:
+        lines = self._texts.of(candidate).split("\n")
+        rated = [(self._worth(line), -place) for place, line in enumerate(lines) if line.strip()]
+        worth, place = max(rated, default=(None, 0))
+        # A passage that was found by its date or its meaning is shown by its first line.
+        if worth is None or (not worth and not candidate.entry.start and self._worth(candidate.entry.name)):
+            return None
+        return candidate.entry.line - place, self._shortened(lines[-place])
+
+    def _worth(self, text: str) -> float:
+        """How much of the query `text` has."""
+        if not self._query.text:
+            return 0
+        unaccented, whole_words = plain(text), _rarity_in(split_serials(text)[0], self._rarities)
+        return whole_words + 0.01 * sum(part in unaccented for part in self._parts) + (self._query.phrase in unaccented)
+
+    def _shortened(self, text: str) -> str:
+        if len(text) <= _SNIPPET_CHARS:
+            return one_line(text)
+        starts = range(0, len(text) - _SNIPPET_CHARS // 2, _SNIPPET_CHARS // 2)
+        start = max(starts, key=lambda start: self._worth(text[start : start + _SNIPPET_CHARS]))
+        end = start + _SNIPPET_CHARS
+        return ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
+
+
+def _merged(one: SearchHit, other: SearchHit) -> SearchHit:
+    shown = max(one, other, key=lambda hit: (hit.status == "current", numbers(hit.last_version)))
+    oldest = min(one, other, key=lambda hit: numbers(hit.first_version))
+    newest = max(one.last_version, other.last_version, key=numbers)
+    return evolve(shown, first_version=oldest.first_version, date=oldest.date, last_version=newest)
+
+
+def _day(seconds: float | None) -> str | None:
+    try:
+        return None if seconds is None else datetime.fromtimestamp(seconds).date().isoformat()
+    except (ValueError, OverflowError, OSError):
+        return None

@@ -1,0 +1,181 @@
+"""Which entries answer a query, and how well.
+
+A score is the share of the query that an entry has, by BM25, times what its kind and status are worth.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from attrs import define
+
+from stateark_core.language.scripts import HIRAGANA, regex
+from stateark_core.language.terms import is_unspaced, plain, terms
+from stateark_core.search.entries import CODE, PROSE, Entry
+from stateark_core.search.indexes import Indexed
+from stateark_core.search.query import Query
+
+_STATUS_WEIGHTS = {"current": 1.0, "unconfirmed": 0.8, "retired": 0.8, "past": 0.6}
+_ORIGIN_WEIGHTS = {PROSE: 0.6, CODE: 0.3}
+_HAS_EVERY_TERM = 1.5
+_PART_OF_A_WORD = 0.3
+_NEARLY_A_STOP_WORD = 0.25
+# Code has so many words that it has some of almost any question.
+_CODE_WITH_SOME_TERMS = 0.3
+# Each further hit in one file is worth this much of the one before, so that no file fills a page.
+_NEXT_IN_FILE = 0.25
+# With fewer hits than this, parts of words are looked for too.
+_FEW = 10
+_MOST_LONGER_WORDS = 50
+_PART_OF_SERIAL = re.compile(r"(?=.*\d)[0-9a-f]{4,}")
+
+# For each project, its entries that have a term, with the weight of each.
+_Matches = dict[Indexed, dict[int, float]]
+
+
+@define(eq=False)
+class Candidate:
+    project: Indexed
+    entry: Entry
+    score: float = 0.0
+    has_every_term: bool = False
+
+
+def by_words(projects: Sequence[Indexed], query: Query) -> tuple[list[Candidate], dict[str, float]]:
+    """Every entry that has some of the query, and the rarity of each term."""
+    matches = {term: _whole(projects, term) for term in query.terms}
+    matches |= {serial: _in_serials(projects, serial, 1.0) for serial in query.serials}
+    _add_parts_of_words(projects, query, matches)
+    total = sum(project.index.size for project in projects)
+    counts = {term: sum(map(len, found.values())) for term, found in matches.items()}
+    rarities = {term: math.log(1 + (total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
+    rarities |= {term: rarities[term] * _NEARLY_A_STOP_WORD for term in rarities if _says_little(term, query)}
+    whole = sum(rarities.values())
+    candidates: list[Candidate] = []
+    for project in projects:
+        if shares := [(rarities[term] / whole, found[project]) for term, found in matches.items() if project in found]:
+            candidates += _scored(project, query, shares)
+    return candidates, rarities
+
+
+def by_phrase(projects: Sequence[Indexed], query: Query, read: Callable[[Candidate], str]) -> Iterator[Candidate]:
+    """For a query without terms, such as `->` or `the who`. This reads everything."""
+    alone = re.compile(rf"(?<!\w){re.escape(query.phrase)}(?!\w)")
+    for candidate in everything(projects, query):
+        text = " ".join(plain(f"{read(candidate)} {'' if candidate.entry.start else candidate.entry.name}").split())
+        if query.phrase in text:
+            candidate.score = 1.0 if alone.search(text) else _PART_OF_A_WORD
+            yield candidate
+
+
+def everything(projects: Sequence[Indexed], query: Query) -> Iterator[Candidate]:
+    for project in projects:
+        entries = sorted(filter(query.admits, project.index.entries()), key=lambda entry: entry.file)
+        yield from (Candidate(project, entry, has_every_term=True) for entry in entries)
+
+
+def best_first(candidates: list[Candidate]) -> list[Candidate]:
+    for candidate in candidates:
+        candidate.score *= _STATUS_WEIGHTS[candidate.entry.status] * _ORIGIN_WEIGHTS.get(candidate.entry.origin, 1.0)
+    candidates.sort(key=order)
+    worth: dict[tuple[Indexed, str], float] = {}
+    for candidate in candidates:
+        if candidate.entry.name:
+            file = candidate.project, candidate.entry.name
+            worth[file] = worth[file] * _NEXT_IN_FILE if file in worth else 1.0
+            candidate.score *= worth[file]
+    return sorted(candidates, key=order)
+
+
+def newest_first(projects: Sequence[Indexed], query: Query) -> list[Candidate]:
+    """For a period without a query: statements, and then each file once."""
+    found = sorted(
+        everything(projects, query),
+        key=lambda each: (bool(each.entry.name), -(query.time_of(each.entry) or 0), each.entry.line, each.entry.field),
+    )
+    once: dict[tuple[Indexed, str], Candidate] = {}
+    for candidate in found:
+        once.setdefault((candidate.project, candidate.entry.name or candidate.entry.key), candidate)
+    return list(once.values())
+
+
+def order(candidate: Candidate) -> tuple[float, float, int, str]:
+    """Of equals, the newer comes first. Nothing here depends on how the index came to be."""
+    entry = candidate.entry
+    return -round(candidate.score, 9), -(entry.said_at or 0), entry.line, entry.key
+
+
+def _says_little(term: str, query: Query) -> bool:
+    """What the query has in hiragana is mostly grammar, and "use" stands in a decision about anything."""
+    if term.isascii():
+        return term == "use"
+    return regex(f"[{HIRAGANA}]").search(term) is not None and any(term in word for word in query.words)
+
+
+def _whole(projects: Sequence[Indexed], term: str) -> _Matches:
+    return {project: found for project in projects if (found := project.index.matches(term))}
+
+
+def _in_serials(projects: Sequence[Indexed], part: str, weight: float) -> _Matches:
+    return {project: dict.fromkeys(found, weight) for project in projects if (found := project.index.with_serial(part))}
+
+
+def _add_parts_of_words(projects: Sequence[Indexed], query: Query, matches: dict[str, _Matches]) -> None:
+    """Let `gres` find `Postgres`, when the word itself is nowhere or the whole query finds little."""
+    counts = {term: sum(map(len, found.values())) for term, found in matches.items()}
+    finds_little = sum(counts.values()) < _FEW
+    for word in (*query.words, *query.serials):
+        part, own_terms = plain(word), [word] if word in query.serials else terms(word)
+        if is_unspaced(word) or not own_terms or len(part) < (2 if finds_little else 4):
+            continue
+        term = own_terms[-1]
+        if finds_little or not counts[term]:
+            found = _in_serials(projects, part, _PART_OF_A_WORD) if _PART_OF_SERIAL.fullmatch(part) else {}
+            for project in projects:
+                for longer in _terms_around(part, project.index.vocabulary) - {term}:
+                    weights = {
+                        entry: weight * _PART_OF_A_WORD for entry, weight in project.index.matches(longer).items()
+                    }
+                    found[project] = weights | found.get(project, {})
+            for project, weights in found.items():
+                matches[term][project] = weights | matches[term].get(project, {})
+
+
+def _terms_around(part: str, vocabulary: str) -> set[str]:
+    found: set[str] = set()
+    end = 0
+    while len(found) < _MOST_LONGER_WORDS and (place := vocabulary.find(part, end)) >= 0:
+        end = vocabulary.find("\n", place) + 1 or len(vocabulary)
+        found.update(terms(vocabulary[vocabulary.rfind("\n", 0, place) + 1 : end])[-1:])
+    return found
+
+
+def _scored(project: Indexed, query: Query, shares: list[tuple[float, dict[int, float]]]) -> Iterator[Candidate]:
+    scores: dict[int, float] = defaultdict(float)
+    covered: dict[int, float] = defaultdict(float)
+    for share, weights in shares:
+        for number, weight in weights.items():
+            scores[number] += share * weight
+            covered[number] += share
+    entries = project.index.entries(scores)
+    files = _file_scores([entry for entry in entries if entry.siblings > 1], shares)
+    for entry in filter(query.admits, entries):
+        score, has_every_term = scores[entry.id] * math.sqrt(covered[entry.id]), math.isclose(covered[entry.id], 1)
+        if entry.siblings > 1:
+            score = (score + files[entry.name]) / 2
+        score *= _HAS_EVERY_TERM if has_every_term else _CODE_WITH_SOME_TERMS if entry.origin == CODE else 1
+        yield Candidate(project, entry, score, has_every_term)
+
+
+def _file_scores(passages: list[Entry], shares: list[tuple[float, dict[int, float]]]) -> dict[str, float]:
+    """A passage is judged half by its file, whose other passages may have the rest of the query."""
+    scores: dict[str, float] = defaultdict(float)
+    by_id = {entry.id: entry for entry in passages}
+    for share, weights in shares if passages else ():
+        best: dict[str, float] = defaultdict(float)
+        for number in weights.keys() & by_id.keys():
+            best[by_id[number].name] = max(best[by_id[number].name], weights[number])
+        for name, weight in best.items():
+            scores[name] += share * weight
+    return scores
