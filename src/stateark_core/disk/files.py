@@ -129,10 +129,19 @@ class Disk:
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None when there is no such file."""
         try:
-            with self.open(path) as stream:
-                return stream.read()
+            descriptor = self.retrying(_open_regular, path)
         except FileNotFoundError:
             return None
+        # Most files are small records, for which a stream would cost as much as the reading.
+        try:
+            data = os.read(descriptor, _SNIFFED_BYTES)
+            if not os.read(descriptor, 1):
+                return data
+            with open(descriptor, "rb", buffering=0, closefd=False) as stream:
+                stream.seek(0)
+                return stream.read()
+        finally:
+            os.close(descriptor)
 
     def read_unless_binary(self, path: str) -> bytes | None:
         """Like `read`, but gives no bytes at all for a file with a NUL near its start."""
