@@ -18,7 +18,7 @@ from stateark_core.mirror.status import meta_of
 from stateark_core.model import codec
 from stateark_core.model.purged import Eraser, Purged
 from stateark_core.model.text import listing, quote
-from stateark_core.search.cache import SEARCH_CACHE
+from stateark_core.search.cache_files import erase_search_caches
 from stateark_core.write.locking import lock_folder
 from stateark_core.write.writer import Writer
 
@@ -71,6 +71,7 @@ def remember_purges(writer: Writer, ledger: Ledger, marks: Marks) -> None:
 def _follow(writer: Writer, marks: Marks, aside: Aside | None) -> list[str]:
     """The versions that it changed."""
     folder, eraser = writer.folder, Eraser(purged=marks)
+    erase_search_caches(folder)
     if (old := writer.index.description) and (description := eraser.in_text(old)) != old:
         if aside:
             # The file is a cache and may be stale, but its copy must hold the description.
@@ -85,7 +86,6 @@ def _follow(writer: Writer, marks: Marks, aside: Aside | None) -> list[str]:
         if aside:
             aside.keep_notes(folder, [note for note in writer.notes if note not in notes])
         writer.journal.rewrite(notes)
-    folder.disk.remove(f"{folder.path}/{SEARCH_CACHE}")
     return erased
 
 

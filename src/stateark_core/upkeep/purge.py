@@ -25,13 +25,13 @@ from stateark_core.model.purged import PLACEHOLDER, Eraser
 from stateark_core.model.records import JOURNAL, KEPT, MANIFEST, META, STATE, STATE_PAGE, UNUSED_INPUT
 from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.text import listing
-from stateark_core.search.cache import SEARCH_CACHE
+from stateark_core.search.cache_files import erase_search_caches, is_search_cache
 from stateark_core.upkeep.erasure import Erasure
 from stateark_core.write.locking import lock_project
 from stateark_core.write.writer import Writer
 
 _SHORTEST_TEXT = 4
-_DISPOSABLE = (STAGING_PREFIX, TEMPORARY_PREFIX, SEARCH_CACHE.removesuffix(".json"))
+_DISPOSABLE = (STAGING_PREFIX, TEMPORARY_PREFIX)
 
 
 def purge(context: Context, name: str, *, file: str | None, text: str | None, dry_run: bool) -> list[str]:
@@ -45,6 +45,9 @@ def purge(context: Context, name: str, *, file: str | None, text: str | None, dr
     with lock_project(context, name) as writer:
         if text and any(text in label for label in (writer.index.name, writer.folder.slug)):
             raise InvalidInputError("The project's name holds that text. Rename the project first.")
+        if not dry_run:
+            # Even if the versions no longer hold it, an index that is out of date may.
+            erase_search_caches(writer.folder)
         # Looking comes first, so that a purge which finds nothing leaves no mark.
         places = _Purge(writer, file, text, dry_run=True).run()
         purge = _Purge(writer, file, text, dry_run=False) if not dry_run else None
@@ -176,7 +179,8 @@ class _Purge:
         clean: set[tuple[int, int]] = set()
         for place in list(walk_files(self._folder.path)):
             path = f"{self._folder.path}/{place}"
-            if place in handled or place.startswith((_DISPOSABLE[-1], PURGING_PREFIX)) or os.path.islink(path):
+            is_own = place.startswith(PURGING_PREFIX) or is_search_cache(place.partition("/")[0])
+            if place in handled or is_own or os.path.islink(path):
                 continue
             if self._copy_of(place):
                 self._rewrite(place, None)
