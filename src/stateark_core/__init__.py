@@ -48,6 +48,7 @@ from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
 from stateark_core.model.state import Item, Rejected, Retired, Reworded, State, Unconfirmed
 from stateark_core.model.text import without_paths
 from stateark_core.plugins.backend import MirrorBackend
+from stateark_core.plugins.embedder import Embedder
 from stateark_core.plugins.hooks import hookimpl, hookspec
 from stateark_core.project import Project
 from stateark_core.render.pages import paginate
@@ -69,6 +70,7 @@ __all__ = [
     "DatedItem",
     "Diff",
     "Edit",
+    "Embedder",
     "Export",
     "FileChange",
     "FileChanges",

@@ -1,8 +1,10 @@
 """A folder of projects."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,7 +18,6 @@ from stateark_core.folders import linking
 from stateark_core.logs import log_to_stderr
 from stateark_core.mirror.face import Mirror
 from stateark_core.mirror.watcher import MirrorWatcher
-from stateark_core.model import strict
 from stateark_core.model.project_names import checked_name, name_key
 from stateark_core.model.results import (
     Import,
@@ -35,6 +36,7 @@ from stateark_core.plugins.manager import Plugins
 from stateark_core.project import Project
 from stateark_core.read import overview
 from stateark_core.render.lists import hits_text, projects_text
+from stateark_core.search import memory
 from stateark_core.settings import DEFAULT_ROOT, Settings
 
 T = TypeVar("T")
@@ -63,6 +65,7 @@ class Store:
         self._context = context = Context(settings, plugins.without(settings.disabled_plugins))
         self._watcher = watcher = MirrorWatcher(context)
         context.is_mirrored = lambda: watcher.configured
+        context.listeners.append(functools.partial(memory.on_change, context))
         context.listeners.append(watcher.on_change)
 
     @classmethod
@@ -152,13 +155,28 @@ class Store:
         return Listing(summaries, projects_text(summaries))
 
     @explaining_os_errors()
-    def search(self, query: str, project: str | None = None) -> Listing[SearchHit]:
-        """The hits for `query` in every version of `project`, or of all projects, best first."""
-        from stateark_core.search.scan import search
+    def search(
+        self,
+        query: str | None = None,
+        project: str | None = None,
+        *,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        kind: str | None = None,
+        limit: int | None = None,
+    ) -> Listing[SearchHit]:
+        """The hits for `query` in every version of `project`, or of all projects, best first.
 
-        query = strict.require_text(query, "query")
-        hits = search(self._context, self._folders(project), query)
-        return Listing(hits, hits_text(query, hits))
+        `since` and `until` are days or times, both included, and with either the query may be left out.
+        `kind` keeps one sort of hit, such as `decision`, `note` or `file`. `limit` is the most hits to give;
+        without it, they are all that have every word, and others only among the first 50.
+        """
+        from stateark_core.search.find import search
+        from stateark_core.search.query import parse_query
+
+        asked = parse_query(query, since, until, kind)
+        found = search(self._context, self._folders(project), asked, limit)
+        return Listing(found.hits, hits_text(asked.text, found.hits, has_more=found.has_more, notice=found.notice))
 
     @explaining_os_errors()
     def verify(

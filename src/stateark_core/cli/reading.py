@@ -12,6 +12,8 @@ from stateark_core.model.limits import MIN_REPLY_BYTES
 from stateark_core.model.state import item_label
 from stateark_core.model.text import human_size, listing, one_line
 
+_SHOWN_HITS = 15
+
 
 @click.command("list")
 @json_option
@@ -163,17 +165,25 @@ def cat(project: str, name: str, version: str, encoding: str | None, as_json: bo
 
 
 @click.command()
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
 @click.option("--project", help="Search only this project.")
+@click.option("--since", metavar="DATE", help="From this day on, such as 2026-03-01. The query is then optional.")
+@click.option("--until", metavar="DATE", help="Up to and including this day.")
+@click.option("--kind", help="Only this sort of hit, such as decision, note or file.")
+@click.option("--limit", type=int, help=f"The most hits to show.  [default: {_SHOWN_HITS}; with --json, all]")
 @json_option
-def search(query: tuple[str, ...], project: str | None, as_json: bool) -> None:
+def search(
+    query: tuple[str, ...], project: str | None, limit: int | None, as_json: bool, **filters: str | None
+) -> None:
     """Search all versions' states, notes and files.
 
     \b
-    Example:
+    Examples:
       stateark search why did we drop redis --project shop
+      stateark search --kind decision --since 2026-03-03 --until 2026-03-03
     """
-    hits = open_store().search(" ".join(query), project)
+    limit = _SHOWN_HITS if limit is None and not as_json else limit
+    hits = open_store().search(" ".join(query), project, limit=limit, **filters)
     echo_json(hits) if as_json else echo(hits.text)
 
 

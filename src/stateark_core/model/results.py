@@ -189,7 +189,11 @@ class ProjectSummary:
 
 @frozen(kw_only=True)
 class SearchHit:
-    """A match. `where` is a state field, `journal`, `title` or `file`; `name` and `line` place it in a file."""
+    """A match. `where` is a state field, `journal`, `title`, `project` or `file`; `name` and `line` place it in a file.
+
+    `date` is the day on which it was first said, in this machine's time zone. A retired item also has its
+    `retired_date` and `reason`.
+    """
 
     project: str
     slug: str
@@ -200,6 +204,9 @@ class SearchHit:
     last_version: str
     name: str | None = None
     line: int | None = None
+    date: str | None = None
+    retired_date: str | None = None
+    reason: str | None = None
 
 
 @frozen(kw_only=True)

@@ -9,6 +9,8 @@ from stateark_core.model.candidate import Candidate
 from stateark_core.model.change import Change
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.plugins.backend import MirrorBackend
+from stateark_core.plugins.embedder import Embedder
+from stateark_core.settings import Settings
 
 if TYPE_CHECKING:
     import click
@@ -46,6 +48,11 @@ def stateark_after_save(savepoint: Savepoint) -> None:
 @hookspec
 def stateark_after_change(change: Change) -> None:
     """Hear of every write to a project, once it is durable and the lock is released."""
+
+
+@hookspec
+def stateark_embedder(settings: Settings) -> Embedder | None:
+    """Return an `Embedder`, without loading it, or None. The last one that is given serves."""
 
 
 @hookspec

@@ -32,13 +32,20 @@ def journal_text(project: str, entries: Sequence[JournalEntry]) -> str:
     return heading + "".join(bullet(f"{short_time(entry.at)} {note_line(entry)}") for entry in entries)
 
 
-def hits_text(query: str, hits: Sequence[SearchHit]) -> str:
+def hits_text(query: str, hits: Sequence[SearchHit], *, has_more: bool = False, notice: str | None = None) -> str:
+    """A search without a `query` is one by dates."""
     if not hits:
-        return f"Nothing matches {quote(query, 80)}. Try fewer or shorter words.\n"
-    return f"{count(len(hits), 'hit')} for {quote(query, 80)}, best first:\n" + "".join(map(_hit_line, hits))
+        advice = "Try other words for it, or a part of a word."
+        text = f"Nothing matches {quote(query, 80)}. {advice}\n" if query else "Nothing was saved in that period.\n"
+    else:
+        number = ("The first " if has_more else "") + count(len(hits), "hit")
+        heading = f"{number} for {quote(query, 80)}, best first" if query else f"{number} in that period, newest first"
+        text = f"{heading}:\n" + "".join(map(_hit_line, hits))
+    return f"{notice}\n{text}" if notice else text
 
 
 def _hit_line(hit: SearchHit) -> str:
     versions = "–".join(dict.fromkeys([hit.first_version, hit.last_version]))
+    dates = " to ".join(dict.fromkeys(filter(None, [hit.date, hit.retired_date])))
     place = ":".join(str(part) for part in (hit.name, hit.line) if part) or item_label(hit.where)
-    return bullet(f"{one_line(hit.project)} {versions}, {hit.status} {place}: {hit.snippet}")
+    return bullet(f"{one_line(hit.project)} {versions}, {dates and f'{dates}, '}{hit.status} {place}: {hit.snippet}")

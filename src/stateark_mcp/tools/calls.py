@@ -123,8 +123,11 @@ class SyncCall(ProjectCall):
 
 @frozen(kw_only=True)
 class SearchCall(PageArgument):
-    query: str = _required()
+    query: str | None = _argument()
     project_name: str | None = _argument()
+    since: str | None = _argument("YYYY-MM-DD. With dates, query is optional.")
+    until: str | None = _argument("Inclusive.")
+    kind: str | None = _argument("Such as decision, note or file.")
 
 
 @frozen(kw_only=True)

@@ -1,6 +1,7 @@
 """The tools that only read."""
 
 import base64
+import functools
 
 from stateark_core import FileContent, InvalidInputError, Resume, paginate
 from stateark_mcp.tools import calls, next_calls, structured
@@ -9,6 +10,9 @@ from stateark_mcp.tools.text import byte_length
 from stateark_mcp.tools.tool import ToolContext
 
 _SMALLEST_RESUME = 500
+# The answer is nearly always among the first hits, so a page of them is short.
+_SEARCH_PAGE_BYTES = 3000
+_MOST_HITS = 200
 _IMAGE_TYPES = {
     b"\x89PNG\r\n\x1a\n": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -131,5 +135,11 @@ def list_projects(context: ToolContext, call: calls.PageArgument) -> Output:
 
 
 def search(context: ToolContext, call: calls.SearchCall) -> Output:
-    hits = context.store.search(call.query, call.project_name)
-    return Output(paged(context, hits.text, call.page), lambda: {"hits": structured.plain(hits)})
+    find = functools.partial(
+        context.store.search, call.query, call.project_name, since=call.since, until=call.until, kind=call.kind
+    )
+    hits = find(limit=_MOST_HITS)
+    body, footer = page_of(hits.text, call.page, min(reply_budget(context), _SEARCH_PAGE_BYTES))
+    text = "\n".join(filter(None, [body.removesuffix("\n"), footer]))
+    # Structured output is not limited in size.
+    return Output([text], lambda: {"hits": structured.plain(max(hits, find(), key=len))})
