@@ -16,8 +16,8 @@ from stateark_core.search.query import Query
 from stateark_core.search.ranking import Candidate, everything
 from stateark_core.search.vectors import Vector, add_vectors, cosine, key_of
 
-# What the same meaning is worth, where having all the words is worth about 1.
-_MEANING_WEIGHT = 1.0
+# What the same meaning is worth, where having all the words is worth about 1.5. A vector says less of a long text.
+_WEIGHT_IN_STATEMENTS, _WEIGHT_IN_PASSAGES = 2.0, 0.5
 # The most hits that share no word with the query.
 _MOST_WITHOUT_WORDS = 10
 # Hosts give up on a slow call, so a large store is embedded over several searches.
@@ -46,7 +46,8 @@ def with_meaning(
             if (found := known.get((candidate.project, candidate.entry.id))) is None:
                 found, candidate.has_every_term = candidate, False
                 others.append(candidate)
-            found.score += _MEANING_WEIGHT * (closeness - floor) / (1 - floor)
+            weight = _WEIGHT_IN_PASSAGES if found.entry.name else _WEIGHT_IN_STATEMENTS
+            found.score += weight * (closeness - floor) / (1 - floor)
     others.sort(key=lambda each: -each.score)
     notice = (
         f"{count(waiting, 'text')} could be found only by words so far. Each search embeds more." if waiting else None
