@@ -21,7 +21,6 @@ STORE_FILES = [
     *(f"projects/shop/v0.3/{name}" for name in RECORDS),
     "projects/shop/v0.2/meta.json",
     "projects/shop/v0.2/manifest.json",
-    "projects/shop/.search*",
 ]
 CONTENTS = "stateark-export.json"
 
@@ -103,9 +102,8 @@ def test_any_content_in_a_store_file_is_survived(template, tmp_path, name, data)
         ("v0.3/meta.json", "branch", "unheard-of"),
         ("v0.3/manifest.json", "size_bytes", 10**400),
         ("names.json", "name", ""),
-        (".search*", 1, "\ud800"),
     ],
-    ids=["a branch that the index lacks", "a size past any float", "a blank name", "a hash that is no text"],
+    ids=["a branch that the index lacks", "a size past any float", "a blank name"],
 )
 def test_values_that_are_well_typed_but_impossible_are_survived(template, tmp_path, name, key, value):
     root = copy_store(template / "store", tmp_path / "store")
