@@ -53,29 +53,37 @@ class Texts:
         return self._files[key][entry.start : entry.end]
 
 
-def looked_at_closely(
-    ranked: list[Candidate], query: Query, rarities: dict[str, float], texts: Texts
-) -> list[Candidate]:
+class QueryTerms(dict[str, set[str]]):
+    """Which of the query's terms each piece of text between spaces has, worked out once."""
+
+    def __init__(self, rarities: dict[str, float]) -> None:
+        self.rarities = rarities
+
+    def rarity_in(self, text: str) -> float:
+        return math.fsum(map(self.rarities.__getitem__, set().union(*map(self.__getitem__, text.split()))))
+
+    def __missing__(self, piece: str) -> set[str]:
+        rest, serials = split_serials(piece)
+        self[piece] = found = self.rarities.keys() & [*terms(rest), *map(str.lower, serials)]
+        return found
+
+
+def looked_at_closely(ranked: list[Candidate], query: Query, wanted: QueryTerms, texts: Texts) -> list[Candidate]:
     """The index knows nothing of which words stand together, or of signs, as in `C++`."""
-    best, whole = ranked[:_LOOKED_AT_CLOSELY], sum(rarities.values())
+    best, whole = ranked[:_LOOKED_AT_CLOSELY], sum(wanted.rarities.values())
     for candidate in best:
         text = f"{texts.of(candidate)}\n{candidate.entry.name}"
-        if len(rarities) > 1:
-            sentences = _END_OF_SENTENCE.split(split_serials(text)[0])
-            candidate.score *= 1 + max(_rarity_in(sentence, rarities) for sentence in sentences) / whole
+        if len(wanted.rarities) > 1:
+            candidate.score *= 1 + max(map(wanted.rarity_in, _END_OF_SENTENCE.split(text))) / whole
         if query.phrase in " ".join(plain(text).split()):
             candidate.score *= _HAS_THE_PHRASE
     return sorted(best, key=order) + ranked[_LOOKED_AT_CLOSELY:]
 
 
-def _rarity_in(text: str, rarities: dict[str, float]) -> float:
-    return math.fsum(map(rarities.__getitem__, rarities.keys() & terms(text)))
-
-
 class HitWriter:
-    def __init__(self, query: Query, rarities: dict[str, float], texts: Texts) -> None:
+    def __init__(self, query: Query, wanted: QueryTerms, texts: Texts) -> None:
         self._query = query
-        self._rarities = rarities
+        self._wanted = wanted
         self._texts = texts
         self._parts = [*(plain(word) for word in query.words if terms(word)), *query.serials]
 
@@ -132,8 +140,9 @@ class HitWriter:
         """How much of the query `text` has."""
         if not self._query.text:
             return 0
-        unaccented, whole_words = plain(text), _rarity_in(split_serials(text)[0], self._rarities)
-        return whole_words + 0.01 * sum(part in unaccented for part in self._parts) + (self._query.phrase in unaccented)
+        unaccented = plain(text)
+        parts = sum(map(unaccented.__contains__, self._parts))
+        return self._wanted.rarity_in(text) + 0.01 * parts + (self._query.phrase in unaccented)
 
     def _shortened(self, text: str) -> str:
         if len(text) <= _SNIPPET_CHARS:
