@@ -65,6 +65,13 @@ def test_what_was_said_in_other_words_is_found_and_nothing_else(store):
     assert store.search("walrus") == ()
 
 
+def test_a_hit_without_the_words_says_so_and_follows_one_with_them_all(store):
+    store.project("app").save(artifacts=[Artifact.text("a.py", "money = 1")])
+    hits = store.search("money")
+    assert [(hit.snippet, hit.by_meaning_alone) for hit in hits] == [("money = 1", False), (PRICE, True)]
+    assert hits.text.count("by meaning") == 1
+
+
 def test_meaning_decides_between_equal_words(store):
     store.project("app").save(add=State(decisions=["Plan for dollars"]))
     store.project("app").save(add=State(decisions=["Plan for trail"]))

@@ -20,6 +20,8 @@ from stateark_core.search.vectors import Vector, add_vectors, cosine, key_of
 _WEIGHT_IN_STATEMENTS, _WEIGHT_IN_PASSAGES = 2.0, 0.5
 # The most hits that share no word with the query.
 _MOST_WITHOUT_WORDS = 10
+# Whoever searches for a name wants the name first, even if it stands only in code.
+_BESIDE_A_FULL_MATCH = 0.1
 # Hosts give up on a slow call, so a large store is embedded over several searches.
 _EMBEDDING_SECONDS = 10.0
 _BATCH = 16
@@ -44,10 +46,13 @@ def with_meaning(
     for candidate, vector in vectors:
         if len(vector) == len(asked) and (closeness := cosine(asked, vector)) > floor:
             if (found := known.get((candidate.project, candidate.entry.id))) is None:
-                found, candidate.has_every_term = candidate, False
-                others.append(candidate)
+                found = Candidate(candidate.project, candidate.entry, by_meaning_alone=True)
+                others.append(found)
             weight = _WEIGHT_IN_PASSAGES if found.entry.name else _WEIGHT_IN_STATEMENTS
             found.score += weight * (closeness - floor) / (1 - floor)
+    if any(each.has_every_term for each in by_words):
+        for other in others:
+            other.score *= _BESIDE_A_FULL_MATCH
     others.sort(key=lambda each: -each.score)
     notice = (
         f"{count(waiting, 'text')} could be found only by words so far. Each search embeds more." if waiting else None

@@ -122,6 +122,7 @@ class HitWriter:
             last_version=entry.last,
             name=entry.name or None,
             line=line,
+            by_meaning_alone=candidate.by_meaning_alone,
             date=_day(entry.said_at),
             retired_date=_day(entry.retired_at) if entry.status == "retired" else None,
             reason=(entry.status == "retired" and clip(entry.retirement_reason, 1000)) or None,

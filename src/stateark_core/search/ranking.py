@@ -40,6 +40,7 @@ class Candidate:
     entry: Entry
     score: float = 0.0
     has_every_term: bool = False
+    by_meaning_alone: bool = False
 
 
 def by_words(projects: Sequence[Indexed], query: Query) -> tuple[list[Candidate], dict[str, float]]:
