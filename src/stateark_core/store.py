@@ -176,7 +176,9 @@ class Store:
 
         asked = parse_query(query, since, until, kind)
         found = search(self._context, self._folders(project), asked, limit)
-        return Listing(found.hits, hits_text(asked.text, found.hits, has_more=found.has_more, notice=found.notice))
+        is_filtered = bool(asked.period or asked.fields)
+        text = hits_text(asked.text, found.hits, is_filtered=is_filtered, has_more=found.has_more, notice=found.notice)
+        return Listing(found.hits, text)
 
     @explaining_os_errors()
     def verify(

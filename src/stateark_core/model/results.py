@@ -207,6 +207,8 @@ class SearchHit:
     date: str | None = None
     retired_date: str | None = None
     reason: str | None = None
+    # It shares no word with the query.
+    by_meaning_alone: bool = False
 
 
 @frozen(kw_only=True)

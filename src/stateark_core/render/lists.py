@@ -32,11 +32,13 @@ def journal_text(project: str, entries: Sequence[JournalEntry]) -> str:
     return heading + "".join(bullet(f"{short_time(entry.at)} {note_line(entry)}") for entry in entries)
 
 
-def hits_text(query: str, hits: Sequence[SearchHit], *, has_more: bool = False, notice: str | None = None) -> str:
+def hits_text(query: str, hits: Sequence[SearchHit], *, is_filtered: bool, has_more: bool, notice: str | None) -> str:
     """A search without a `query` is one by dates."""
-    if not hits:
-        advice = "Try other words for it, or a part of a word."
-        text = f"Nothing matches {quote(query, 80)}. {advice}\n" if query else "Nothing was saved in that period.\n"
+    if not query and not hits:
+        text = "Nothing matches in that period. Try a longer one.\n"
+    elif not hits:
+        advice = "leave out the dates and the kind" if is_filtered else "a part of a word"
+        text = f"Nothing matches {quote(query, 80)}. Try other words for it, or {advice}.\n"
     else:
         number = ("The first " if has_more else "") + count(len(hits), "hit")
         heading = f"{number} for {quote(query, 80)}, best first" if query else f"{number} in that period, newest first"
@@ -48,4 +50,5 @@ def _hit_line(hit: SearchHit) -> str:
     versions = "–".join(dict.fromkeys([hit.first_version, hit.last_version]))
     dates = " to ".join(dict.fromkeys(filter(None, [hit.date, hit.retired_date])))
     place = ":".join(str(part) for part in (hit.name, hit.line) if part) or item_label(hit.where)
-    return bullet(f"{one_line(hit.project)} {versions}, {dates and f'{dates}, '}{hit.status} {place}: {hit.snippet}")
+    facts = [versions, dates, "by meaning" if hit.by_meaning_alone else "", f"{hit.status} {place}"]
+    return bullet(f"{one_line(hit.project)} {', '.join(filter(None, facts))}: {hit.snippet}")
