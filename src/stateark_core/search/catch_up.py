@@ -95,7 +95,14 @@ class CatchUp:
         for entry in self._unindexed.values():
             self._index.add_words(entry, entry.whole_text)
         signature = attrs.asdict(self._signature, recurse=False)
-        facts = {"name": project.name, "signature": signature, "digests": self._digests, "damaged": self._damaged}
+        facts: dict[str, Any] = {
+            "name": project.name,
+            "signature": signature,
+            "digests": self._digests,
+            "damaged": self._damaged,
+        }
+        lengths = {entry.file: entry.siblings for entry in self._entries.values() if entry.end}
+        facts["passages_per_file"] = sum(lengths.values()) / len(lengths) if lengths else 1
         self._index.finish(self._entries.values(), self._new_files, facts)
 
     def _is_still_said(self, passing: Entry) -> bool:

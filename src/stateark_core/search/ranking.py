@@ -18,6 +18,8 @@ from stateark_core.search.query import Query
 
 _STATUS_WEIGHTS = {"current": 1.0, "unconfirmed": 0.8, "retired": 0.8, "past": 0.6}
 _ORIGIN_WEIGHTS = {PROSE: 0.6, CODE: 0.3}
+# BM25's constants, as FTS5 has them.
+_K1, _B = 1.2, 0.75
 _HAS_EVERY_TERM = 1.5
 _PART_OF_A_WORD = 0.3
 _NEARLY_A_STOP_WORD = 0.25
@@ -160,23 +162,27 @@ def _scored(project: Indexed, query: Query, shares: list[tuple[float, dict[int, 
             scores[number] += share * weight
             covered[number] += share
     entries = project.index.entries(scores)
-    files = _file_scores([entry for entry in entries if entry.siblings > 1], shares)
+    passages = [entry for entry in entries if entry.siblings > 1]
+    files = _file_scores(passages, shares, project.index.facts["passages_per_file"])
     for entry in filter(query.admits, entries):
         score, has_every_term = scores[entry.id] * math.sqrt(covered[entry.id]), math.isclose(covered[entry.id], 1)
         if entry.siblings > 1:
-            score = (score + files[entry.name]) / 2
+            score = (score + files[entry.file]) / 2
         score *= _HAS_EVERY_TERM if has_every_term else _CODE_WITH_SOME_TERMS if entry.origin == CODE else 1
         yield Candidate(project, entry, score, has_every_term)
 
 
-def _file_scores(passages: list[Entry], shares: list[tuple[float, dict[int, float]]]) -> dict[str, float]:
-    """A passage is judged half by its file, whose other passages may have the rest of the query."""
-    scores: dict[str, float] = defaultdict(float)
-    by_id = {entry.id: entry for entry in passages}
+def _file_scores(
+    passages: list[Entry], shares: list[tuple[float, dict[int, float]]], usual_length: float
+) -> dict[int, float]:
+    """BM25 of whole files, with lengths in passages. The others of a file may have the rest of the query."""
+    scores: dict[int, float] = defaultdict(float)
+    file_of, lengths = {each.id: each.file for each in passages}, {each.file: each.siblings for each in passages}
     for share, weights in shares if passages else ():
-        best: dict[str, float] = defaultdict(float)
-        for number in weights.keys() & by_id.keys():
-            best[by_id[number].name] = max(best[by_id[number].name], weights[number])
-        for name, weight in best.items():
-            scores[name] += share * weight
+        counts: dict[int, float] = defaultdict(float)
+        for number in weights.keys() & file_of.keys():
+            # The count that has this weight in a passage of the usual length.
+            counts[file_of[number]] += _K1 * weights[number] / (_K1 + 1 - weights[number])
+        for file, count in counts.items():
+            scores[file] += share * count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * lengths[file] / usual_length))
     return scores
