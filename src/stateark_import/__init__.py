@@ -1,0 +1,1 @@
+"""Readers for other tools' notes, chat exports and transcripts."""
