@@ -55,9 +55,14 @@ class Client:
     def is_let_in(self, tokens):
         return self.server.request("ping", token=tokens["access_token"]).status_code == 200
 
+    def save(self, tokens):
+        call = {"name": "savepoint", "arguments": {"project_name": "shop", "state": {"current_state": "Open"}}}
+        return self.server.request("tools/call", call, token=tokens["access_token"])
+
     def can_write(self, tokens):
-        save = {"project_name": "shop", "state": {"current_state": "Open"}}
-        return not self.server.call("savepoint", tokens["access_token"], **save).is_error
+        response = self.save(tokens)
+        assert response.json()["result"].get("isError", False) == (response.status_code == 403)
+        return response.is_success
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +88,7 @@ def newest_grant(server):
 def test_discovery_uses_the_public_address(server):
     challenge = server.http.post("/mcp").headers["www-authenticate"]
     assert f'resource_metadata="{PUBLIC}/.well-known/oauth-protected-resource/mcp"' in challenge
+    assert 'scope="read write"' in challenge
     resource = server.http.get("/.well-known/oauth-protected-resource/mcp").json()
     assert (resource["resource"], resource["authorization_servers"]) == (f"{PUBLIC}/mcp", [PUBLIC])
     metadata = server.http.get("/.well-known/oauth-authorization-server").json()
@@ -109,9 +115,39 @@ def test_consent_shows_the_asker_and_needs_the_key(server, client):
     refused = client.consent(page, key="wrong")
     assert refused.status_code == 403 and "location" not in refused.headers
     assert server.key not in page + refused.text
-    assert client.consent(page).status_code == 400
     answer = answer_in(client.consent(refused.text))
     assert (answer["state"], answer["iss"]) == ("a&b", PUBLIC)
+
+
+def test_a_double_click_on_allow_gives_one_answer_twice(client):
+    page = client.consent_page()
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda _: answer_in(client.consent(page)), range(2))
+    assert first == second and client.is_let_in(client.exchange(second["code"]).json())
+    assert client.consent(page, decision="deny", key="").status_code == 400
+    assert client.consent(page, key="wrong").status_code == 403
+
+
+def test_a_read_only_grant_is_told_which_scope_a_write_needs(server, client):
+    tokens = client.sign_in(client.consent_page(scope="read never-registered"))
+    assert tokens["scope"] == "read never-registered"
+    refused = client.save(tokens)
+    assert refused.status_code == 403
+    for part in ('error="insufficient_scope"', 'scope="read write"', f'resource_metadata="{PUBLIC}/'):
+        assert part in refused.headers["www-authenticate"]
+    assert not server.call("list_projects", tokens["access_token"]).is_error
+
+
+def test_a_loopback_redirect_may_take_any_port(root, http_server):
+    with http_server(root, "--oauth", STATEARK_PUBLIC_BASE_URL=PUBLIC) as server:
+        editor = Client(server, redirect_uris=["http://127.0.0.1:33418/", "http://[::1]/cb"])
+        for uri in ("http://127.0.0.1:50123/", "http://127.0.0.1/", "http://[::1]:50123/cb"):
+            address = editor.consent(editor.consent_page(redirect_uri=uri)).headers["location"]
+            assert address.startswith(f"{uri}?")
+            code = dict(parse_qsl(urlsplit(address).query))["code"]
+            assert editor.is_let_in(editor.exchange(code, redirect_uri=uri).json())
+        for uri in ("http://127.0.0.1:50123/x", "http://localhost:33418/", "http://127.0.0.1:1@chat.test/"):
+            assert editor.authorize(redirect_uri=uri).status_code == 400
 
 
 def test_denying_gives_no_code(client):

@@ -8,7 +8,7 @@ import re
 import time
 from urllib.parse import urlsplit
 
-from attrs import frozen
+from attrs import define
 from mcp.server.auth.provider import (
     AccessToken,
     AuthorizationCode,
@@ -22,6 +22,7 @@ from mcp.server.auth.provider import (
 )
 from mcp.shared.auth import OAuthClientInformationFull as Client
 from mcp.shared.auth import OAuthToken
+from pydantic import AnyUrl
 
 from stateark_http.access.bounded import Tickets
 from stateark_http.access.tokens import MAX_NAME_CHARS, Grant, Token, Tokens, TokenTable, hashed, new_secret
@@ -36,12 +37,27 @@ _REFUSED_SCHEMES = ("about", "blob", "data", "file", "filesystem", "ftp", "javas
 _KEPT_OF_A_CLIENT = {"client_id", "client_name", "grant_types", "redirect_uris", "scope", "token_endpoint_auth_method"}
 
 
-@frozen
+class _KnownClient(Client):
+    def validate_scope(self, requested_scope: str | None) -> list[str] | None:
+        """Hosts ask for scopes of their own invention. Those are accepted, and mean nothing."""
+        return (requested_scope or "").split() or None
+
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        """An app on the owner's machine listens on whichever port is free (RFC 8252, section 7.3)."""
+        if redirect_uri and _without_loopback_port(redirect_uri) in map(
+            _without_loopback_port, self.redirect_uris or ()
+        ):
+            return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
+
+@define
 class Application:
-    """A client's request, waiting for the owner's answer."""
+    """A client's request. `answer` is the owner's decision once it is made, and where that sent the browser."""
 
     client: Client
     params: AuthorizationParams
+    answer: tuple[bool, str] | None = None
 
     @property
     def client_name(self) -> str:
@@ -75,7 +91,6 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
                 "invalid_redirect_uri",
                 "A redirect address is https, http on loopback, or an app's own scheme, with no user or fragment.",
             )
-        # Hosts ask for scopes of their own invention. Those are accepted, and mean nothing.
         client_info.scope = " ".join(dict.fromkeys([*SCOPES, *(client_info.scope or "").split()]))
         self._give_secret(client_info)
         with self._tokens.changing() as table:
@@ -86,7 +101,7 @@ class Provider(OAuthAuthorizationServerProvider[_Code, RefreshToken, AccessToken
 
     async def get_client(self, client_id: str) -> Client | None:
         registration = self._tokens.read().clients.get(client_id)
-        return self._give_secret(Client.model_validate(registration)) if registration else None
+        return self._give_secret(_KnownClient.model_validate(registration)) if registration else None
 
     def _give_secret(self, client: Client) -> Client:
         """The SDK compares the secret itself, so it is derived anew each time and never stored."""
@@ -192,6 +207,11 @@ def _is_safe_redirect(uri: str) -> bool:
     if "#" in uri or "@" in parts.netloc or parts.scheme in _REFUSED_SCHEMES:
         return False
     return parts.scheme != "http" or is_loopback(parts.hostname or "")
+
+
+def _without_loopback_port(uri: AnyUrl) -> str:
+    is_local = uri.scheme == "http" and is_loopback(uri.host or "")
+    return re.sub(r"^(http://[^/@]+):\d+/", r"\1/", str(uri)) if is_local else str(uri)
 
 
 def _free_name(table: TokenTable, wanted: str) -> str:
