@@ -86,6 +86,11 @@ class Surroundings:
         return self.opens_with_ellipsis or bool(self.bracket)
 
     @property
+    def is_bracketed_line(self) -> bool:
+        """It stands bare in brackets, so it may be a remark of its own however close other lines stand."""
+        return bool(self.bracket) and not self.is_comment
+
+    @property
     def is_cited(self) -> bool:
         """It is part of a string or of another comment on its line."""
         before = self.before
@@ -188,8 +193,7 @@ class Surroundings:
 
     def _neighbour(self, lines: list[str]) -> str | None:
         """Return the words of an adjacent line, if it belongs to the same run of text."""
-        # In prose, a line in brackets is a remark of its own, however close the lines around it stand.
-        if not lines or self.before or lines[0].startswith("#!") or (self.bracket and not self.is_comment):
+        if not lines or self.before or lines[0].startswith("#!"):
             return None
         sign, content = _split_comment(lines[0].strip())
         if not self.is_comment:

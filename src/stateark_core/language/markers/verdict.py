@@ -27,17 +27,22 @@ def is_marker(around: Surroundings) -> bool:
         return False
     if not around.body.strip(".…,| ") and "=" not in around.comment.text:
         return _is_wordless_gap(around)
-    if _is_code(around) or (around.continues_sentence and not around.opens_with_ellipsis):
-        return False
-    if around.is_docstring and not around.is_framed:
+    if _is_code(around) or (around.is_docstring and not around.is_framed):
         return False
     wording = read_wording(around.body if around.is_framed else around.sentence)
+    if around.continues_sentence and not (around.opens_with_ellipsis or _stands_apart(wording, around)):
+        return False
     if _is_sentence_about_code(wording, around):
         return False
     if not _is_outright(wording, around) and wording.unknown > _unknown_words_allowed(wording, around):
         return False
     # Examples abridge on purpose, so only an outright "unchanged" counts in them.
     return not around.is_in_example or (Role.SAME in wording.roles and _points_elsewhere(wording))
+
+
+def _stands_apart(wording: Wording, around: Surroundings) -> bool:
+    """Tell "(rest unchanged)" under a list from a stage direction such as "(continued)"."""
+    return around.is_bracketed_line and _says_left_out(wording) and _points_elsewhere(wording)
 
 
 def _is_wordless_gap(around: Surroundings) -> bool:
@@ -80,7 +85,9 @@ def _is_sentence_about_code(wording: Wording, around: Surroundings) -> bool:
 def _is_outright(wording: Wording, around: Surroundings) -> bool:
     """Recognise a subject and then only "unchanged", "omitted" or "as before", whatever code follows."""
     roles = wording.roles
-    if Role.BEHAVIOUR in roles or around.annotates_code or around.is_in_paragraph:
+    if Role.BEHAVIOUR in roles or around.annotates_code:
+        return False
+    if around.is_in_paragraph and not _stands_apart(wording, around):
         return False
     if not (around.is_comment or around.bracket):
         return False
@@ -156,7 +163,8 @@ def _allowed_in_frame(wording: Wording, around: Surroundings) -> float:
     """For `... other routes`, `[Sections 1-4 unchanged]` and the like."""
     roles = wording.roles
     ellipsis = around.opens_with_ellipsis or around.ends_with_ellipsis
-    if not ellipsis and (around.is_in_paragraph or _only_compares(wording)) and Role.REST not in roles:
+    is_in_paragraph = around.is_in_paragraph and not _stands_apart(wording, around)
+    if not ellipsis and (is_in_paragraph or _only_compares(wording)) and Role.REST not in roles:
         return 0 if _says_left_out(wording) or _points_at_text(wording) else _NEVER
     if _says_left_out(wording):
         return _allowed_in_framed_statement(wording, around)
