@@ -4,6 +4,7 @@ Run this file to add new facts to the snapshot. It never takes one out.
 """
 
 import inspect
+import re
 import typing
 from pathlib import Path
 
@@ -122,6 +123,31 @@ def command_facts():
 def facts():
     tools = (fact for tool in BUILTIN_TOOLS for fact in schema_facts(f"tool {tool.name}", tool.schema))
     return {*api_facts(), *tools, *command_facts()}
+
+
+def withdrawn():
+    """The promised facts that no longer hold. To require less than before withdraws nothing."""
+    now = facts()
+    demands = dict(filter(None, map(demand, now)))
+
+    def is_eased(fact):
+        subject, needed = demand(fact) or (None, None)
+        return subject in demands and demands[subject] <= needed
+
+    return sorted(fact for fact in promised() - now if not (is_eased(fact) or has_gained_a_default(fact, now)))
+
+
+def demand(fact):
+    if found := re.fullmatch(r"(.* requires) \((.*)\)", fact):
+        return found[1], set(re.findall(r"\w+", found[2]))
+    if found := re.fullmatch(r"(.* needs) (\d+) arguments", fact):
+        return found[1], set(range(int(found[2])))
+    return None
+
+
+def has_gained_a_default(fact, now):
+    found = re.fullmatch(r"(.* takes \w+)( at \d+)?", fact)
+    return found and f"{found[1]} = None{found[2] or ''}" in now
 
 
 def promised():

@@ -12,7 +12,7 @@ FIXTURES = REPOSITORY / "tests/fixtures"
 
 
 def test_nothing_public_is_withdrawn():
-    assert sorted(surface.promised() - surface.facts()) == []
+    assert surface.withdrawn() == []
 
 
 def test_nothing_becomes_public_by_accident():
