@@ -1,5 +1,6 @@
 """One project in a store. Methods import the rooms that write, so that a short read starts quickly."""
 
+import functools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -222,13 +223,15 @@ class Project:
 
         Answer it with one `save(reviewed=True)`.
         """
-        from stateark_core.read.related import no_cosines
         from stateark_core.read.review import review
+        from stateark_core.search.related import cosines
 
         budget = strict.require(
             self._context.settings.reply_max_bytes if max_bytes is None else max_bytes, int, "max_bytes"
         )
-        return review(self._folder(), parse_branch(branch), budget, page, no_cosines)
+        folder = self._folder()
+        by_meaning = functools.partial(cosines, self._context, folder, wait=True)
+        return review(folder, parse_branch(branch), budget, page, by_meaning)
 
     @explaining_os_errors()
     def items(self, version: str = LATEST) -> tuple[DatedItem, ...]:
@@ -316,9 +319,13 @@ class Project:
         return handoff(self._context, self._folder(), version)
 
     @explaining_os_errors()
-    def link(self, folder: str | os.PathLike[str]) -> Path:
-        """Let `Artifact(path=...)`, and so a model, read from `folder` for this project."""
-        return linking.link(self._context, self._folder(), folder)
+    def link(self, folder: str | os.PathLike[str], *, autosave: bool | None = None) -> Path:
+        """Let `Artifact(path=...)`, and so a model, read from `folder` for this project.
+
+        `autosave` starts or stops the recording of chats in that folder. It is off until it is asked for.
+        """
+        wanted = None if autosave is None else strict.require(autosave, bool, "autosave")
+        return linking.link(self._context, self._folder(), folder, wanted)
 
     @explaining_os_errors()
     def unlink(self, folder: str | os.PathLike[str]) -> None:
@@ -326,9 +333,9 @@ class Project:
         linking.unlink(self._context, self._folder(), folder)
 
     @explaining_os_errors()
-    def links(self) -> tuple[Path, ...]:
-        """The folders that are linked on this machine."""
-        return tuple(self._context.links.folders_of(self._folder().slug))
+    def links(self, *, autosave: bool = False) -> tuple[Path, ...]:
+        """The folders that are linked on this machine. With `autosave`, only those where chats are recorded."""
+        return tuple(self._context.links.folders_of(self._folder().slug, autosave=autosave))
 
     @explaining_os_errors()
     def rename(self, new_name: str) -> "Project":

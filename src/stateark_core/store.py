@@ -215,10 +215,13 @@ class Store:
         return self.project(untrash(self._context, checked_name(name)))
 
     @explaining_os_errors()
-    def linked_project(self, folder: str | os.PathLike[str]) -> Project | None:
-        """The project that `folder`, or the nearest one above it, is linked to."""
-        linked = linking.project_linked_to(self._context, folder)
-        return self.project(self._name_of(linked)) if linked else None
+    def linked_project(self, folder: str | os.PathLike[str], *, autosave: bool = False) -> Project | None:
+        """The project that `folder`, or the nearest one above it, is linked to. A worktree counts as its repository.
+
+        With `autosave`, only if that link records chats.
+        """
+        linked, link = linking.nearest_link(self._context, folder) or (None, None)
+        return self.project(self._name_of(linked)) if linked and link and (link.autosave or not autosave) else None
 
     def plugins(self) -> tuple[PluginInfo, ...]:
         """The plugins that are loaded, those that failed to load, and those that are switched off."""

@@ -202,30 +202,4 @@ def attach(
     echo_json(result) if as_json else echo_document(result.text)
 
 
-@click.command()
-@project_argument()
-@click.argument("folder", metavar="[DIR]", required=False)
-@click.option("--remove", is_flag=True, help="Untie the folder.")
-@json_option
-def link(project: str, folder: str | None, remove: bool, as_json: bool) -> None:
-    """Tie a folder to a project.
-
-    A chat may then save files from it by path. Without DIR, this lists the links.
-
-    \b
-    Example:
-      stateark link shop ~/code/shop
-    """
-    target = open_store().project(project)
-    if folder is not None:
-        target.unlink(folder) if remove else target.link(folder)
-    elif remove:
-        raise click.UsageError("--remove needs the folder.")
-    links = target.links()
-    if as_json:
-        echo_json(links)
-    else:
-        echo("\n".join(f"{target.name} is linked to {each}" for each in links) or f"{target.name} has no links.")
-
-
-COMMANDS = (save, note, attach, link)
+COMMANDS = (save, note, attach)

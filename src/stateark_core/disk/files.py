@@ -14,6 +14,7 @@ from typing import IO, ParamSpec, TypeVar
 
 from stateark_core.errors import StorageError
 from stateark_core.logs import suppress_and_log
+from stateark_core.model.text import marked_encoding
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -144,11 +145,13 @@ class Disk:
             os.close(descriptor)
 
     def read_unless_binary(self, path: str) -> bytes | None:
-        """Like `read`, but gives no bytes at all for a file with a NUL near its start."""
+        """Like `read`, but gives no bytes at all for a file with a NUL near its start and no byte order mark."""
         try:
             with self.open(path) as stream:
                 start = stream.read(_SNIFFED_BYTES)
-                return b"" if b"\0" in start else start + stream.read() if len(start) == _SNIFFED_BYTES else start
+                if b"\0" in start and not marked_encoding(start):
+                    return b""
+                return start + stream.read() if len(start) == _SNIFFED_BYTES else start
         except FileNotFoundError:
             return None
 

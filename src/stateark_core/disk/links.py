@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from stateark_core.disk.files import Disk
 from stateark_core.disk.locks import Locks
@@ -19,6 +19,7 @@ class Link:
 
     project: str
     folder: str
+    autosave: bool = False
 
 
 class Links:
@@ -36,8 +37,9 @@ class Links:
                 f"The store's links.json cannot be read: {error}. Correct it, or run `stateark verify --repair`."
             ) from error
 
-    def folders_of(self, slug: str) -> list[Path]:
-        return [Path(link.folder) for link in self.all() if link.project == slug and os.path.isabs(link.folder)]
+    def folders_of(self, slug: str, *, autosave: bool = False) -> list[Path]:
+        links = (link for link in self.all() if link.project == slug and (link.autosave or not autosave))
+        return [Path(link.folder) for link in links if os.path.isabs(link.folder)]
 
     def update(self, change: Callable[[list[Link]], list[Link]]) -> None:
         with self._locks.hold(".links"):
@@ -51,7 +53,7 @@ class Links:
         self.update(
             lambda links: [
                 *(link for link in links if link.project != new),
-                *(Link(new, link.folder) for link in links if link.project == old),
+                *(evolve(link, project=new) for link in links if link.project == old),
             ]
         )
 

@@ -75,7 +75,3 @@ def _matches(wanted: Sequence[Item], among: Sequence[Item], most: int, cosines: 
         best = sorted((Match(score, place) for place, score in enumerate(scores)), reverse=True)[:most]
         blended.append([match for match in best if match.score >= _LEAST_SCORE])
     return blended
-
-
-def no_cosines(texts: Sequence[str], others: Sequence[str]) -> None:
-    return None

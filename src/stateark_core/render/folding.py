@@ -29,12 +29,12 @@ class Section:
     noun: str = ""
     # The items are in order of importance, so the first ones are kept.
     ranked: bool = False
-    # Follows the title, in brackets.
+    # Stands under the title, in brackets.
     aside: str = ""
 
     @property
     def heading(self) -> str:
-        return f"\n## {self.title} ({self.aside})\n" if self.aside else f"\n## {self.title}\n"
+        return f"\n## {self.title}\n({self.aside})\n" if self.aside else f"\n## {self.title}\n"
 
     def __str__(self) -> str:
         return self.heading + (self.text + "\n" if self.text else "".join(map(bullet, self.items)))

@@ -113,7 +113,7 @@ def state_sections(savepoint: Savepoint, age: Callable[[Item], str] | None = Non
 
 
 def _dated(section: Section, items: Sequence[Item], age: Callable[[Item], str] | None) -> Section:
-    """A date that all items share stands once, in the heading."""
+    """A date that all items share stands once, under the heading."""
     ages = list(map(age, items)) if age else []
     if len(ages) > 1 and len(set(ages)) == 1:
         return evolve(section, aside=ages[0])

@@ -1,5 +1,7 @@
 """After the lock: announcing a save, merge or restore, and telling the caller what it did and may have outdated."""
 
+import functools
+
 from attrs import evolve
 
 from stateark_core.checks.secrets import mask_secrets
@@ -10,8 +12,9 @@ from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
 from stateark_core.model.state import all_items, list_items
 from stateark_core.read.inbox import waiting_in_inbox
 from stateark_core.read.origins import Dates
-from stateark_core.read.related import nearest_older, no_cosines
+from stateark_core.read.related import nearest_older
 from stateark_core.render.saved import Afterthoughts, saved_text
+from stateark_core.search.related import cosines
 from stateark_core.write.plan import Plan
 
 # Room for a line that a transport adds, such as where to upload a pending file.
@@ -43,7 +46,8 @@ def announce_save(
     # A note that the state did not take up may overturn an item just as an added one may.
     new = list(plan.added)
     new += (item for item in savepoint.unconfirmed if item.origin == "journal" and item not in known.unconfirmed)
-    hints = nearest_older(new, [*all_items(savepoint.state), *savepoint.unconfirmed], no_cosines) if new else []
+    older = [*all_items(savepoint.state), *savepoint.unconfirmed]
+    hints = nearest_older(new, older, functools.partial(cosines, context, folder)) if new else []
     quiet_saves = dates.tending.saves_since_a_step_ended
     steps = list_items(savepoint.state, "next_steps") if quiet_saves and not quiet_saves % _SAVES_BETWEEN_ASKING else []
     result = evolve(
