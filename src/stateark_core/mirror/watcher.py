@@ -34,7 +34,7 @@ class MirrorWatcher:
             return self._background
 
     def on_change(self, change: Change) -> None:
-        if change.kind == "pull" or not self.configured:
+        if change.kind in ("pull", "chat") or not self.configured:
             return
         folder = self._context.catalog.folder(change.path.name)
         if change.kind == "note":

@@ -1,0 +1,180 @@
+"""A project's `chats/` folder. Only a caller that holds the project's lock writes to it."""
+
+import contextlib
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
+
+from attrs import evolve
+from blake3 import blake3
+
+from stateark_core.chats import lines
+from stateark_core.chats.outline import Outline, Stamp, cached_summary
+from stateark_core.disk.files import TEMPORARY_PREFIX
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.logs import suppress_and_log
+from stateark_core.model.chats import CHATS, Chat, Turn
+
+SUFFIX, DELETED_SUFFIX = ".ndjson", ".deleted"
+OUTLINES, BOOKMARKS, GITIGNORE = ".outlines", ".bookmarks", ".gitignore"
+ID_PATTERN = "[0-9a-f]{12}"
+_CHAT_FILE = re.compile(ID_PATTERN + re.escape(SUFFIX))
+# A file of the folder's own, because the one at the top of an older store knows nothing of chats.
+_GIT_RULES = b"""\
+# What belongs to one machine.
+/.*
+!/.gitignore
+# Chats stay out of git. To commit them, delete the next line.
+*
+"""
+
+
+def chat_id_of(host: str, session_id: str) -> str:
+    return blake3(f"{host}\n{session_id}".encode()).hexdigest(6)
+
+
+class ChatFolder:
+    def __init__(self, project: ProjectFolder) -> None:
+        self.project = project
+        self.disk = project.disk
+        self.path = f"{project.path}/{CHATS}"
+
+    def chat(self, chat_id: str) -> "ChatFile":
+        return ChatFile(self, chat_id)
+
+    def stamps(self) -> dict[str, Stamp]:
+        """By id, each chat's size and modification time."""
+        found = {}
+        for name in filter(_CHAT_FILE.fullmatch, self.disk.names_in(self.path)):
+            with contextlib.suppress(FileNotFoundError):
+                found[name.removesuffix(SUFFIX)] = _stamp(os.stat(f"{self.path}/{name}"))
+        return found
+
+    def deleted_ids(self) -> list[str]:
+        names = self.disk.names_in(self.path)
+        return [name[: -len(DELETED_SUFFIX)] for name in names if re.fullmatch(ID_PATTERN + DELETED_SUFFIX, name)]
+
+    def create(self) -> None:
+        self.disk.make_folders(self.path)
+        if not os.path.lexists(f"{self.path}/{GITIGNORE}"):
+            self.disk.replace(f"{self.path}/{GITIGNORE}", [_GIT_RULES])
+
+    def remove_leftovers(self) -> None:
+        """What a killed writer left, which may hold a chat's words."""
+        for folder in (self.path, f"{self.path}/{OUTLINES}", f"{self.path}/{BOOKMARKS}"):
+            for name in self.disk.names_in(folder):
+                if name.startswith(TEMPORARY_PREFIX):
+                    self.disk.remove(f"{folder}/{name}")
+
+    def write_cache(self, path: str, data: bytes) -> None:
+        with suppress_and_log(OSError):
+            self.disk.make_folders(os.path.dirname(path))
+            self.disk.replace(path, [data], durable=False)
+
+
+class ChatFile:
+    """One chat. Its file only grows, unless a purge or a repair replaces it."""
+
+    def __init__(self, folder: ChatFolder, chat_id: str) -> None:
+        self.folder = folder
+        self.id = chat_id
+        self.path = f"{folder.path}/{chat_id}{SUFFIX}"
+        self.bookmark_path = f"{folder.path}/{BOOKMARKS}/{chat_id}.json"
+        self._disk = folder.disk
+        self._outline_path = f"{folder.path}/{OUTLINES}/{chat_id}"
+        self._deleted_path = f"{folder.path}/{chat_id}{DELETED_SUFFIX}"
+
+    @property
+    def is_deleted(self) -> bool:
+        return os.path.lexists(self._deleted_path)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator["OpenChat"]:
+        """A chat that is missing or deleted has no turns."""
+        with self.stream() as stream:
+            if isinstance(stream, io.BytesIO):
+                yield OpenChat(self.id, stream, Outline(), is_cached=True)
+                return
+            with self._stream_of(self._outline_path) as cache:
+                cached = Outline.decode(cache, _stamp(os.fstat(stream.fileno())))
+            outline = Outline.of_file(stream) if cached is None else cached
+            yield OpenChat(self.id, stream, outline, is_cached=cached is not None)
+
+    def stream(self) -> IO[bytes]:
+        return io.BytesIO() if self.is_deleted else self._stream_of(self.path)
+
+    def _stream_of(self, path: str) -> IO[bytes]:
+        try:
+            return io.BufferedReader(self._disk.open(path))  # type: ignore[type-var]
+        except FileNotFoundError:
+            return io.BytesIO()
+
+    def cached_summary(self, stamp: Stamp) -> Chat | None:
+        with self._stream_of(self._outline_path) as cache:
+            return cached_summary(cache, self.id, stamp)
+
+    def append(self, outline: Outline, new_lines: Sequence[bytes]) -> None:
+        """Add lines that `outline` has already taken."""
+        self.folder.create()
+        start = outline.end - sum(map(len, new_lines))
+        with contextlib.suppress(FileNotFoundError):
+            if os.path.getsize(self.path) > start:
+                self._disk.retrying(os.truncate, self.path, start)
+        self._disk.append(self.path, b"".join(new_lines))
+        if outline.summary(self.id).imported:
+            # Dated as the chat is, so that Resume can pass over thousands of old chats without opening one.
+            with suppress_and_log(OSError):
+                os.utime(self.path, (max(outline.times), max(outline.times)))
+        self.cache(outline)
+
+    def cache(self, outline: Outline) -> None:
+        self.folder.write_cache(self._outline_path, outline.encode(self.id, _stamp(os.stat(self.path))))
+
+    def replace(self, all_lines: Iterable[bytes]) -> None:
+        self.forget_outline()
+        self._disk.replace(self.path, all_lines)
+
+    def forget_outline(self) -> None:
+        self._disk.remove(self._outline_path)
+
+    def delete(self) -> None:
+        """The mark comes first, so that no later reading of the transcript brings the chat back."""
+        self.folder.create()
+        self._disk.replace(self._deleted_path, [])
+        self.remove()
+
+    def remove(self) -> None:
+        self.forget_outline()
+        self._disk.remove(self.path)
+        self._disk.sync_folder(self.folder.path)
+
+
+class OpenChat:
+    """A chat as it was when it was opened, whatever is written meanwhile."""
+
+    def __init__(self, chat_id: str, stream: IO[bytes], outline: Outline, *, is_cached: bool) -> None:
+        self.id = chat_id
+        self.outline = outline
+        self.is_cached = is_cached
+        self._stream = stream
+
+    def summary(self) -> Chat:
+        return self.outline.summary(self.id)
+
+    def turns(self, positions: Iterable[int]) -> Iterator[Turn]:
+        for position in positions:
+            self._stream.seek(self.outline.offsets[position])
+            if isinstance(line := lines.decode(self._stream.readline()), lines.Said):
+                yield evolve(line.turn, number=position + 1, rewound=self.outline.is_rewound(position))
+
+    @property
+    def lacks_last_line_break(self) -> bool:
+        """As after an edit by hand."""
+        self._stream.seek(max(self.outline.end - 1, 0))
+        return self.outline.end > 0 and self._stream.read(1) != b"\n"
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_size, status.st_mtime_ns

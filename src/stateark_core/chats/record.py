@@ -1,0 +1,115 @@
+"""Adding to a chat what it does not have yet. The turns reach the disk before the reader's place moves."""
+
+import time
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from stateark_core.chats import lines
+from stateark_core.chats.bookmark import read_bookmark, write_bookmark
+from stateark_core.chats.cleaning import Cleaner
+from stateark_core.chats.files import ChatFile, chat_id_of
+from stateark_core.chats.lines import About, Line, Said
+from stateark_core.chats.locking import announce_chats, lock_chats
+from stateark_core.chats.outline import Outline
+from stateark_core.chats.removal import oldest_kept, remove_expired_daily
+from stateark_core.chats.unsaved import last_savepoint
+from stateark_core.context import Context
+from stateark_core.model.chats import Recorded, Rewind, Turn
+from stateark_core.model.purged import Eraser
+from stateark_core.model.text import seconds_of
+
+Event = Turn | Rewind
+
+
+def record(
+    context: Context, name: str, about: About, events: Sequence[Event], *, place: str | None, imported: bool
+) -> Recorded:
+    with lock_chats(context, name) as folder:
+        changed = remove_expired_daily(context, folder)
+        chat = folder.chat(chat_id_of(about.host, about.session_id))
+        bookmark = read_bookmark(chat)
+        if chat.is_deleted:
+            result = Recorded(chat_id=chat.id, refused="deleted")
+        else:
+            undated_at = _time_for_undated(chat, events, bookmark.read_at, imported=imported)
+            addition = _Addition(chat, oldest_kept(context), undated_at, imported=imported)
+            result = addition.write(about, events)
+            changed += [chat.id] if addition.new_lines else []
+        if place is not None or not imported:
+            moved = evolve(bookmark, place=bookmark.place if place is None else place)
+            write_bookmark(chat, moved if imported else evolve(moved, read_at=time.time()))
+    announce_chats(context, folder, changed)
+    return result
+
+
+def _time_for_undated(chat: ChatFile, events: Sequence[Event], last_read_at: float, *, imported: bool) -> float:
+    times = [seconds_of(event.at or "") for event in events if isinstance(event, Turn)]
+    if imported or all(times):
+        return next(filter(None, times), time.time())
+    # Such a turn was said at some time since the last reading. If a savepoint was too, this exchange asked for it.
+    return (
+        last_read_at if 0 < last_read_at <= seconds_of(last_savepoint(chat.folder.project).created_at) else time.time()
+    )
+
+
+class _Addition:
+    def __init__(self, chat: ChatFile, oldest_kept: float, undated_at: float, *, imported: bool) -> None:
+        self._chat = chat
+        self._oldest_kept = oldest_kept
+        self._undated_at = undated_at
+        self._imported = imported
+        self._cleaner = Cleaner(Eraser(purged=chat.folder.project.purged()))
+        self._outline = Outline()
+        self._result = Recorded(chat_id=chat.id)
+        self.new_lines: list[bytes] = []
+
+    def write(self, about: About, events: Sequence[Event]) -> Recorded:
+        with self._chat.opened() as opened:
+            self._outline = outline = opened.outline
+            line_break = [b"\n"] if opened.lacks_last_line_break else []
+        outline.end += len(line_break)
+        about = self._cleaner.about(about._replace(title=about.title or outline.about.title))
+        if about != outline.about:
+            self._add(about)
+        # A message that grew while it was written needs only its last wording, in its first place.
+        latest = {event.id: event for event in events if isinstance(event, Turn)}
+        for event in events:
+            if isinstance(event, Rewind):
+                self._rewind(self._cleaner.rewind(event))
+            elif event.id in latest:
+                self._turn(self._cleaner.turn(latest.pop(event.id)))
+        if not len(outline):
+            self.new_lines.clear()
+        if self.new_lines:
+            self._chat.append(outline, line_break + self.new_lines)
+        elif not (opened.is_cached or line_break or not len(outline)):
+            self._chat.cache(outline)
+        return self._result
+
+    def _turn(self, turn: Turn) -> None:
+        outline, result = self._outline, self._result
+        position = outline.position_of(turn.id)
+        if position is not None:
+            if (turn.text or turn.files) and not outline.has_as_it_is(position, turn):
+                self._add(Said(evolve(turn, at=lines.time_text(outline.times[position])), self._imported))
+                self._result = evolve(result, rewritten=result.rewritten + 1)
+            return
+        # A time in the future would keep the turn unsaved through every savepoint until then.
+        said_at = min(max(seconds_of(turn.at or ""), 0) or self._undated_at, time.time())
+        if self._imported:
+            self._undated_at = said_at
+        if said_at < self._oldest_kept:
+            self._result = evolve(result, refused="too_old")
+        elif turn.text or turn.files:
+            self._add(Said(evolve(turn, at=lines.time_text(said_at)), self._imported))
+            self._result = evolve(result, added=result.added + 1)
+
+    def _rewind(self, rewind: Rewind) -> None:
+        position = self._outline.position_of(rewind.turn_id)
+        if position is not None and not self._outline.is_rewound(position):
+            self._add(rewind)
+
+    def _add(self, line: Line) -> None:
+        self.new_lines.append(data := lines.encode(line))
+        self._outline.take(line, len(data))

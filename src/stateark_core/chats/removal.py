@@ -1,0 +1,57 @@
+"""Deleting chats, by name and by age."""
+
+import os
+import time
+
+from stateark_core.chats.files import ChatFolder
+from stateark_core.chats.locking import announce_chats, lock_chats
+from stateark_core.chats.reading import find_id, summaries
+from stateark_core.context import Context
+from stateark_core.model.text import seconds_of
+
+_DAY = 86_400
+# Its time says when old chats were last looked for.
+_LOOKED = ".expired"
+
+
+def delete(context: Context, name: str, asked_id: str) -> None:
+    with lock_chats(context, name) as folder:
+        chat_id = find_id(folder, asked_id)
+        folder.chat(chat_id).delete()
+        folder.remove_leftovers()
+    announce_chats(context, folder, [chat_id])
+
+
+def oldest_kept(context: Context) -> float:
+    days = context.settings.chat_keep_days
+    return time.time() - days * _DAY if days else 0
+
+
+def expire(context: Context, name: str) -> list[str]:
+    if not context.settings.chat_keep_days:
+        return []
+    with lock_chats(context, name) as folder:
+        removed = _remove_expired(context, folder)
+    announce_chats(context, folder, removed)
+    return removed
+
+
+def remove_expired_daily(context: Context, folder: ChatFolder) -> list[str]:
+    """Looking at every chat is too slow for every turn. Call with the lock held."""
+    if not (context.settings.chat_keep_days and os.path.isdir(folder.path)):
+        return []
+    looked = f"{folder.path}/{_LOOKED}"
+    if os.path.exists(looked) and abs(time.time() - os.path.getmtime(looked)) < _DAY:
+        return []
+    removed = _remove_expired(context, folder)
+    folder.write_cache(looked, b"")
+    return removed
+
+
+def _remove_expired(context: Context, folder: ChatFolder) -> list[str]:
+    """These need no mark: `record` refuses turns as old as theirs, and a chat that is taken up again goes on."""
+    oldest = oldest_kept(context)
+    expired = [chat.id for chat in summaries(folder)[0] if 0 < seconds_of(chat.last_at) < oldest]
+    for chat_id in expired:
+        folder.chat(chat_id).remove()
+    return expired

@@ -1,0 +1,61 @@
+"""What was said after the last savepoint, and when to ask for the next one."""
+
+from attrs import evolve
+
+from stateark_core.chats.bookmark import read_bookmark, write_bookmark
+from stateark_core.chats.files import ChatFile, ChatFolder
+from stateark_core.chats.locking import lock_chats
+from stateark_core.context import Context
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.model.chats import UnsavedChat
+from stateark_core.model.savepoint import VersionInfo
+from stateark_core.model.text import seconds_of
+
+# More turns than any reply has room for.
+MOST_TURNS = 200
+# FAT rounds a file's time by this many seconds.
+_FILE_TIME_ERROR = 2
+
+
+def last_savepoint(project: ProjectFolder) -> VersionInfo:
+    """On any branch, since a chat does not say which it is about."""
+    index = project.index()
+    return index.versions[index.newest] if index.newest else VersionInfo(version="")
+
+
+def unsaved_chats(folder: ChatFolder, most_turns: int = MOST_TURNS) -> list[UnsavedChat]:
+    """The latest first."""
+    saved_at = seconds_of(last_savepoint(folder.project).created_at)
+    written_since = (each for each, (_, at) in folder.stamps().items() if at / 1e9 > saved_at - _FILE_TIME_ERROR)
+    found = (unsaved_in(folder.chat(chat_id), most_turns) for chat_id in written_since)
+    return sorted(filter(None, found), key=lambda each: (each.chat.last_at, each.chat.id), reverse=True)
+
+
+def unsaved_in(chat: ChatFile, most_turns: int = MOST_TURNS) -> UnsavedChat | None:
+    saved_at = seconds_of(last_savepoint(chat.folder.project).created_at)
+    with chat.opened() as opened:
+        if not (positions := opened.outline.begun_after(saved_at)):
+            return None
+        turns = tuple(opened.turns(positions[max(len(positions) - most_turns, 0) :]))
+        return UnsavedChat(chat=opened.summary(), exchanges=opened.outline.exchanges_in(positions), turns=turns)
+
+
+def claim_request(context: Context, name: str, chat_id: str) -> int:
+    """The number of unsaved exchanges if it is time to ask for a savepoint, and else 0. Only one caller gets it."""
+    if not _exchanges_if_due(context, ChatFolder(context.catalog.require(name)).chat(chat_id)):
+        return 0
+    with lock_chats(context, name) as folder:
+        chat = folder.chat(chat_id)
+        if exchanges := _exchanges_if_due(context, chat):
+            since = last_savepoint(folder.project).id
+            write_bookmark(chat, evolve(read_bookmark(chat), asked_since=since, asked_at_exchange=exchanges))
+        return exchanges
+
+
+def _exchanges_if_due(context: Context, chat: ChatFile) -> int:
+    every = context.settings.chat_nudge_at
+    if not (every and (unsaved := unsaved_in(chat, most_turns=0))):
+        return 0
+    bookmark = read_bookmark(chat)
+    asked_at = bookmark.asked_at_exchange if bookmark.asked_since == last_savepoint(chat.folder.project).id else 0
+    return unsaved.exchanges if unsaved.exchanges - asked_at >= every else 0

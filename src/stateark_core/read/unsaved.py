@@ -1,0 +1,25 @@
+"""What Resume says of chats that went on after the last savepoint."""
+
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.index import VersionIndex
+from stateark_core.model.chats import CHATS
+from stateark_core.render.folding import Section
+
+# Turns are raw material, and the state must keep most of the page.
+_SHARE_OF_BUDGET, _MOST_BYTES = 1 / 3, 6000
+
+
+def unsaved_parts(
+    folder: ProjectFolder, index: VersionIndex, max_bytes: int, own_chat: str | None
+) -> tuple[list[str], list[Section]]:
+    """A line for the header, and sections with the last turns. The chat with the id `own_chat` is left out."""
+    if CHATS not in index.other_names:
+        return [], []
+    from stateark_core.chats.files import ChatFolder
+    from stateark_core.chats.unsaved import unsaved_chats
+    from stateark_core.render.chats import unsaved_notice, unsaved_sections
+
+    unsaved = [each for each in unsaved_chats(ChatFolder(folder)) if each.chat.id != own_chat]
+    if not unsaved:
+        return [], []
+    return [unsaved_notice(unsaved)], unsaved_sections(unsaved, min(int(max_bytes * _SHARE_OF_BUDGET), _MOST_BYTES))
