@@ -23,7 +23,7 @@ from stateark_core.read.head import branch_head
 from stateark_core.search.entries import CODE, PROSE, Entry, Status
 from stateark_core.search.freshness import Signature, times_text
 from stateark_core.search.passages import passages, text_of
-from stateark_core.search.versions import FileKey, Statement, said_in, statement_of, statements_of
+from stateark_core.search.versions import FileKey, Statement, file_key, said_in, statement_of, statements_of
 from stateark_core.search.word_index import WordIndex
 
 # Starts the keys of entries that no version holds: the project's name, and the notes that wait.
@@ -213,7 +213,7 @@ class CatchUp:
         for key in statuses.keys() & self._entries.keys():
             self._entries[key].status = statuses[key]
         for file in head.files:
-            for entry, place in self._passages_of((file.name, file.sha256 or "")):
+            for entry, place in self._passages_of(file_key(file.name, file.sha256, file.encoding)):
                 entry.status = "current"
                 entry.file, entry.start, entry.end, entry.line, entry.siblings = place
 

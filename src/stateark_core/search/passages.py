@@ -22,13 +22,14 @@ def text_of(folder: ProjectFolder, file: FileEntry, label: str) -> str:
     if file.pending:
         return ""
     # A large binary file gives no bytes: it is not worth reading whole to learn that it is unharmed.
-    path, is_large = f"{folder.version_path(label)}/{artifact_path(file.name)}", (file.size_bytes or 0) > _SMALL_FILE
+    path = f"{folder.version_path(label)}/{artifact_path(file.name)}"
+    is_large = (file.size_bytes or 0) > _SMALL_FILE and not file.encoding
     data = folder.disk.read_unless_binary(path) if is_large else folder.disk.read(path)
     if is_large and data == b"" and os.path.getsize(path) == file.size_bytes:
         return ""
     if data is None or hashlib.sha256(data).hexdigest() != file.sha256:
         data = read_verified(folder, file, [label])[0]
-    return as_text(data) or ""
+    return as_text(data, file.encoding) or ""
 
 
 def passages(text: str) -> Iterator[tuple[int, int, int]]:

@@ -19,7 +19,7 @@ from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Retire
 
 # The origin (state, journal or retired), the field, the text, the reason, and a note's own time.
 Statement = tuple[str, str, str, str, str]
-# A file's name and SHA-256.
+# A file's name, and its SHA-256 followed by any stated encoding.
 FileKey = tuple[str, str]
 
 _PLAIN_LISTS = tuple(field for field in LIST_FIELDS if field != REJECTED)
@@ -54,6 +54,10 @@ def said_in(folder: ProjectFolder, label: str, *, in_revision: bool = False) -> 
     return _said(meta, state, manifest, contents)
 
 
+def file_key(name: str, sha256: str | None, encoding: str | None) -> FileKey:
+    return name, f"{sha256 or ''}{encoding or ''}"
+
+
 def statements_of(state: State) -> list[Statement]:
     """The state's items, and each line of its texts."""
     return _of_state(records.state_object(state))
@@ -73,7 +77,7 @@ def _said(meta: dict[str, Any], state: dict[str, Any], manifest: list[dict[str, 
     statements = _of_state(state) + _of_meta(meta)
     if contents[-1]:
         statements += map(statement_of, records.decode_journal(contents[-1])[0])
-    files = {(row["name"], row.get("sha256") or ""): row for row in manifest}
+    files = {file_key(row["name"], row.get("sha256"), _text(row.get("encoding"))): row for row in manifest}
     digest = blake3(b"".join([_SYNC_STATUS.sub(b"", contents[0]), *contents[1:]])).hexdigest(12)
     return Said(_text(meta.get("created_at")), statements, files, digest)
 
@@ -101,6 +105,10 @@ def _of_meta(meta: dict[str, Any]) -> list[Statement]:
     for row in meta.get("retired") or ():
         retired = codec.structure(row, Retired)
         statements.append(("retired", retired.field, retired.item, retired.reason, ""))
+    for row in meta.get("failed_retirements") or ():
+        # The item still stands, so this is only a remark on it.
+        failed = codec.structure(row, Retired)
+        statements.append(("journal", "other", f"Asked to retire: {failed.item}", failed.reason, ""))
     if title := _text(meta.get("title")):
         statements.append(("state", "title", title, "", ""))
     return statements
