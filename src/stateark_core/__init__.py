@@ -20,6 +20,7 @@ from stateark_core.mirror.face import Mirror
 from stateark_core.model.artifacts import Artifact, Edit, FileEntry, InputProblem
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.change import Change, ChangeKind
+from stateark_core.model.chats import Chat, Recorded, Rewind, Turn, UnsavedChat
 from stateark_core.model.diff import Diff, FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.journal import JournalEntry, NoteType
 from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
@@ -51,6 +52,7 @@ from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.embedder import Embedder
 from stateark_core.plugins.hooks import hookimpl, hookspec
 from stateark_core.project import Project
+from stateark_core.project_chats import Chats
 from stateark_core.render.pages import paginate
 from stateark_core.settings import Settings
 from stateark_core.store import Store
@@ -64,6 +66,8 @@ __all__ = [
     "Candidate",
     "Change",
     "ChangeKind",
+    "Chat",
+    "Chats",
     "Conflict",
     "ConflictError",
     "DamagedError",
@@ -99,11 +103,13 @@ __all__ = [
     "Progress",
     "Project",
     "ProjectSummary",
+    "Recorded",
     "Rejected",
     "Resolution",
     "Resume",
     "Retired",
     "Review",
+    "Rewind",
     "Reworded",
     "SaveResult",
     "Savepoint",
@@ -116,7 +122,9 @@ __all__ = [
     "Store",
     "SyncResult",
     "TextChange",
+    "Turn",
     "Unconfirmed",
+    "UnsavedChat",
     "Verification",
     "VersionInfo",
     "__version__",

@@ -38,6 +38,7 @@ from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import State
 from stateark_core.model.text import clip, one_line
 from stateark_core.model.versions import LATEST, MAIN, parse_branch
+from stateark_core.project_chats import Chats
 from stateark_core.read import lookup, overview
 from stateark_core.read.resume import resume
 from stateark_core.render.lists import journal_text
@@ -94,6 +95,11 @@ class Project:
     def path(self) -> Path:
         """The project's folder. Its name is the project's slug."""
         return Path(self._folder().path)
+
+    @property
+    def chats(self) -> Chats:
+        """Record, list, read and delete its conversations."""
+        return Chats(self._context, self._name)
 
     @explaining_os_errors()
     def save(
@@ -190,20 +196,28 @@ class Project:
         max_bytes: int | None = None,
         page: int = 1,
         pull: bool = True,
+        own_chat: str | None = None,
     ) -> Resume:
         """The state, files, warnings and notes of `version`, or of the head of `branch`.
 
         The text fits `max_bytes`; what that leaves out comes on a later `page`. With `STATEARK_SYNC_PULL=auto`,
         the first page of the latest version is pulled first, unless `pull` is off.
+        It quotes the chats that went on after the last savepoint, except the one with the id `own_chat`.
         """
         pulls = pull and page == 1 and version == LATEST
         why_behind = (
             self._watcher.pull_before_resume(self.name) if pulls and self._context.settings.pulls_on_resume else None
         )
-        return self._resume(version, branch, max_bytes, page, why_behind)
+        return self._resume(version, branch, max_bytes, page, why_behind, own_chat)
 
     def _resume(
-        self, version: str, branch: str | None, max_bytes: int | None, page: int, why_behind: str | None
+        self,
+        version: str,
+        branch: str | None,
+        max_bytes: int | None,
+        page: int,
+        why_behind: str | None,
+        own_chat: str | None = None,
     ) -> Resume:
         budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
         return resume(
@@ -215,6 +229,7 @@ class Project:
             page=page,
             asked_as=self._found_as,
             why_behind=why_behind,
+            own_chat=own_chat,
         )
 
     @explaining_os_errors()

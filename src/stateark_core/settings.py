@@ -38,6 +38,8 @@ class Settings:
     lock_stale_ms: int = field(default=120_000, kw_only=True)
     fs_retries: int = field(default=6, kw_only=True)
     journal_nudge_at: int = field(default=20, kw_only=True)
+    chat_nudge_at: int = field(default=25, kw_only=True)
+    chat_keep_days: int = field(default=0, kw_only=True)
     max_artifact_bytes: int = field(default=64 * MIB, kw_only=True)
     max_upload_bytes: int = field(default=100 * MIB, kw_only=True)
     reply_max_bytes: int = field(default=24_000, kw_only=True)
@@ -67,6 +69,8 @@ class Settings:
             lock_stale_ms=base.get_int("STATEARK_LOCK_STALE_MS", base.lock_stale_ms, minimum=1),
             fs_retries=base.get_int("STATEARK_FS_RETRIES", base.fs_retries),
             journal_nudge_at=base.get_int("STATEARK_JOURNAL_NUDGE_AT", base.journal_nudge_at, minimum=1),
+            chat_nudge_at=base.get_int("STATEARK_CHAT_NUDGE_AT", base.chat_nudge_at),
+            chat_keep_days=base.get_int("STATEARK_CHAT_KEEP_DAYS", base.chat_keep_days),
             max_artifact_bytes=base.get_int("STATEARK_MAX_ARTIFACT_BYTES", base.max_artifact_bytes, minimum=1),
             max_upload_bytes=base.get_int("STATEARK_MAX_UPLOAD_BYTES", base.max_upload_bytes, minimum=1),
             reply_max_bytes=base.get_int("STATEARK_REPLY_MAX_BYTES", base.reply_max_bytes, minimum=MIN_REPLY_BYTES),

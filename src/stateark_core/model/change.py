@@ -7,7 +7,9 @@ from attrs import frozen
 
 from stateark_core.model.savepoint import Savepoint
 
-ChangeKind = Literal["save", "note", "attach", "purge", "rename", "trash", "untrash", "import", "pull", "repair"]
+ChangeKind = Literal[
+    "save", "note", "attach", "purge", "rename", "trash", "untrash", "import", "pull", "repair", "chat"
+]
 
 
 @frozen(kw_only=True)
@@ -22,3 +24,5 @@ class Change:
     revised: tuple[str, ...] = ()
     # After a rename, the name before it.
     former_name: str | None = None
+    # The ids of the chats that were written to or deleted.
+    chats: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ from stateark_core.read.head import branch_head, project_notices
 from stateark_core.read.inbox import new_in_inbox, waiting_in_inbox
 from stateark_core.read.lookup import open_version
 from stateark_core.read.origins import Dates
+from stateark_core.read.unsaved import unsaved_parts
 from stateark_core.render.folding import MINOR, Section
 from stateark_core.render.pages import require_page
 from stateark_core.render.savepoint import heading, resume_pages, resume_sections, review_request, saved_line
@@ -36,6 +37,7 @@ def resume(
     page: int = 1,
     asked_as: str | None = None,
     why_behind: str | None = None,
+    own_chat: str | None = None,
 ) -> Resume:
     if max_bytes < MIN_REPLY_BYTES:
         raise InvalidInputError(f"max_bytes must be {MIN_REPLY_BYTES} or more.")
@@ -54,12 +56,14 @@ def resume(
         lines.append(f"This may be behind. {warnings[0].message}")
     if is_head and dates.due_for_review:
         lines.append(review_request(dates.due_for_review))
-    header = "\n".join([*lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
+    chat_lines, chat_sections = unsaved_parts(folder, index, max_bytes, own_chat) if is_head else ([], [])
+    header = "\n".join([*lines, *chat_lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
     sections = resume_sections(
         savepoint, warnings, notes, waiting_in_inbox(context, savepoint), dates.age, taken_in=not is_head
     )
     if is_head:
         sections.insert(3, everywhere_section(context, folder))
+        sections += chat_sections
         inbox = new_in_inbox(context, savepoint)
         sections.append(
             Section("New in the inbox (save one by its path)", inbox[-_INBOX_SHOWN:], weight=MINOR, noun="inbox files")
