@@ -16,7 +16,7 @@ from stateark_core.read.head import Head
 from stateark_core.read.lookup import open_version
 from stateark_core.read.origins import Dates
 from stateark_core.read.resume import resume
-from stateark_core.render.handoff import handoff_text
+from stateark_core.render.handoff import handoff_text, way_back
 from stateark_core.render.savepoint import heading, resume_sections, saved_line
 
 
@@ -90,7 +90,9 @@ def handoff(context: Context, folder: ProjectFolder, version: str) -> str:
     sections = resume_sections(
         savepoint, resumed.warnings, resumed.journal, {}, Dates(folder, folder.index(), savepoint).age
     )
-    return handoff_text(header, sections, _texts(folder, Head(savepoint)))
+    return handoff_text(header, sections, _texts(folder, Head(savepoint))) + way_back(
+        resumed.project, savepoint.version
+    )
 
 
 def _texts(folder: ProjectFolder, head: Head) -> Iterator[tuple[FileEntry, str | None]]:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
+from datetime import date
 from typing import Any, Literal, get_args
 
 from attrs import field, frozen
@@ -11,6 +12,7 @@ from stateark_core.model.limits import MAX_NOTE_BYTES, MAX_SUMMARY_CHARS
 from stateark_core.model.state import REJECTED, Unconfirmed
 from stateark_core.model.strict import optional_text, require_choice, require_text
 from stateark_core.model.text import byte_length, human_size, timestamp
+from stateark_core.model.times import original_time
 
 NoteType = Literal["decision", "rejected", "artifact", "finding", "requirement", "question", "risk", "other"]
 
@@ -37,7 +39,9 @@ class JournalEntry:
     unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
 
 
-def new_entry(summary: str, note_type: str, detail: str | None, session_id: str | None) -> JournalEntry:
+def new_entry(
+    summary: str, note_type: str, detail: str | None, session_id: str | None, at: str | date | None = None
+) -> JournalEntry:
     summary = require_text(summary, "summary").strip()
     detail = optional_text(detail, "detail")
     session_id = optional_text(session_id, "session_id")
@@ -50,7 +54,7 @@ def new_entry(summary: str, note_type: str, detail: str | None, session_id: str 
         detail = f"{overflow}\n\n{detail}" if detail else overflow
     return JournalEntry(
         id=str(uuid.uuid4()),
-        at=timestamp(),
+        at=timestamp() if at is None else original_time(at),
         type=require_choice(note_type, get_args(NoteType), "type"),
         summary=summary,
         detail=detail,
