@@ -1,0 +1,53 @@
+"""From a host's call to the text that answers it. Recording is imported only where a folder asks for it."""
+
+import json
+
+from stateark_core import Project, Store
+from stateark_mcp.lifecycle.briefing import briefing
+from stateark_mcp.lifecycle.call import Call
+from stateark_mcp.lifecycle.dialects import Reply
+from stateark_mcp.lifecycle.marks import Marks
+from stateark_mcp.logs import suppress_and_log
+
+# What a hook cannot record now, a later one does.
+_LOCK_WAIT_MS = 5_000
+
+
+def plain_answer(store: Store, call: Call) -> str:
+    """For a hook that was registered without flags: the briefing as plain text."""
+    linked = _linked(store, call.folders)
+    return briefing(*linked, call.dialect.limit) if linked else ""
+
+
+def answer(store: Store, call: Call) -> str:
+    """In ASCII, which no shell between the hook and its host can garble."""
+    reply = None if call.is_from_subagent else _reply(store, call)
+    return json.dumps(reply) if reply else ""
+
+
+def _reply(store: Store, call: Call) -> Reply | None:
+    is_start = call.event == "start"
+    linked = _linked(store, [call.launch_folder] if call.launch_folder else call.folders)
+    if linked is None or (is_start and not _is_first_to_brief(store, call)):
+        return None
+    project, folder = linked
+    # The drift is that of the worktree in which the session now is.
+    working_folder = call.text("cwd") or folder
+    if not (call.session and store.linked_project(folder, autosave=True)):
+        return call.dialect.at_start(briefing(project, working_folder, call.dialect.limit)) if is_start else None
+
+    from stateark_mcp.lifecycle.autosave import Autosave
+
+    store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
+    return Autosave(store, store.project(project.name), folder, call).reply()
+
+
+def _linked(store: Store, folders: list[str]) -> tuple[Project, str] | None:
+    return next(((project, folder) for folder in folders if (project := store.linked_project(folder))), None)
+
+
+def _is_first_to_brief(store: Store, call: Call) -> bool:
+    # A store that cannot be written to still briefs.
+    with suppress_and_log(OSError):
+        return not call.session or Marks(store.root).claim_briefing(call.host, call.session)
+    return True
