@@ -22,6 +22,7 @@ from stateark_core.model.candidate import Candidate
 from stateark_core.model.change import Change, ChangeKind
 from stateark_core.model.chats import Chat, Recorded, Rewind, Turn, UnsavedChat
 from stateark_core.model.diff import Diff, FileChange, FileChanges, ListChange, TextChange
+from stateark_core.model.drift import Drift, GitFacts
 from stateark_core.model.journal import JournalEntry, NoteType
 from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
@@ -73,6 +74,7 @@ __all__ = [
     "DamagedError",
     "DatedItem",
     "Diff",
+    "Drift",
     "Edit",
     "Embedder",
     "Export",
@@ -81,6 +83,7 @@ __all__ = [
     "FileContent",
     "FileEntry",
     "Finding",
+    "GitFacts",
     "History",
     "Import",
     "InputProblem",

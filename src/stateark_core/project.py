@@ -11,10 +11,12 @@ from stateark_core.disk.files import explaining_os_errors
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
 from stateark_core.folders import linking
+from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.mirror.watcher import MirrorWatcher
 from stateark_core.model import strict
 from stateark_core.model.artifacts import Artifact, InputProblem
 from stateark_core.model.diff import Diff
+from stateark_core.model.drift import Drift
 from stateark_core.model.encodings import require_encoding
 from stateark_core.model.journal import JournalEntry, NoteType, new_entry
 from stateark_core.model.limits import MAX_TITLE_CHARS
@@ -36,10 +38,11 @@ from stateark_core.model.results import (
 )
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import State
-from stateark_core.model.text import clip, one_line
+from stateark_core.model.text import clip, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch
 from stateark_core.project_chats import Chats
 from stateark_core.read import lookup, overview
+from stateark_core.read.drift import drift_of
 from stateark_core.read.resume import resume
 from stateark_core.render.lists import journal_text
 
@@ -50,11 +53,22 @@ class Project:
     Wherever a version is asked for, `v0.3`, `0.3`, `latest` and a branch's name all work.
     """
 
-    def __init__(self, context: Context, watcher: MirrorWatcher, name: str, *, found_as: str | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        watcher: MirrorWatcher,
+        name: str,
+        *,
+        found_as: str | None = None,
+        chosen_because: str | None = None,
+        folder: str | os.PathLike[str] | None = None,
+    ) -> None:
         self._context = context
         self._watcher = watcher
         self._name = checked_name(name)
         self._found_as = found_as
+        self._chosen_because = chosen_because
+        self._working_folder = None if folder is None else os.path.abspath(os.path.expanduser(folder))
 
     def __repr__(self) -> str:
         return f"Project({self._name!r})"
@@ -70,6 +84,11 @@ class Project:
     def found_as(self) -> str | None:
         """The inexact name that `Store.find` took to mean this project, if it was inexact."""
         return self._found_as
+
+    @property
+    def chosen_because(self) -> str | None:
+        """Why `Store.find` chose this project, if it was given no name."""
+        return self._chosen_because
 
     @property
     @explaining_os_errors()
@@ -157,10 +176,9 @@ class Project:
             sync_to_cloud=strict.require(sync_to_cloud, bool, "sync_to_cloud"),
             reviewed=strict.require(reviewed, bool, "reviewed"),
             aliases=[strict.require_text(name, "aliases") for name in strict.require_each(aliases, str, "aliases")],
-            applies_everywhere=None
-            if applies_everywhere is None
-            else strict.require(applies_everywhere, bool, "applies_everywhere"),
+            applies_everywhere=_switch(applies_everywhere, "applies_everywhere"),
             problems=strict.require_each(input_problems, InputProblem, "input_problems"),
+            working_folder=self._working_folder,
         )
         return save(self._context, self._name, request)
 
@@ -185,7 +203,7 @@ class Project:
         from stateark_core.write.attach import attach
 
         strict.require(artifact, Artifact, "artifact")
-        return attach(self._context, self._name, artifact, version, max_bytes)
+        return attach(self._context, self._name, artifact, version, max_bytes, self._working_folder)
 
     @explaining_os_errors()
     def resume(
@@ -196,19 +214,21 @@ class Project:
         max_bytes: int | None = None,
         page: int = 1,
         pull: bool = True,
+        drift: bool = True,
         own_chat: str | None = None,
     ) -> Resume:
         """The state, files, warnings and notes of `version`, or of the head of `branch`.
 
         The text fits `max_bytes`; what that leaves out comes on a later `page`. With `STATEARK_SYNC_PULL=auto`,
-        the first page of the latest version is pulled first, unless `pull` is off.
+        the first page of the latest version is pulled first, unless `pull` is off. With `drift` off, it says
+        nothing of the linked folder.
         It quotes the chats that went on after the last savepoint, except the one with the id `own_chat`.
         """
         pulls = pull and page == 1 and version == LATEST
         why_behind = (
             self._watcher.pull_before_resume(self.name) if pulls and self._context.settings.pulls_on_resume else None
         )
-        return self._resume(version, branch, max_bytes, page, why_behind, own_chat)
+        return self._resume(version, branch, max_bytes, page, why_behind, drift, own_chat)
 
     def _resume(
         self,
@@ -217,26 +237,39 @@ class Project:
         max_bytes: int | None,
         page: int,
         why_behind: str | None,
+        drift: bool,
         own_chat: str | None = None,
     ) -> Resume:
+        folder = self._folder()
         budget = self._context.settings.reply_max_bytes if max_bytes is None else max_bytes
         return resume(
             self._context,
-            self._folder(),
+            folder,
             version=version,
             branch=parse_branch(branch),
             max_bytes=strict.require(budget, int, "max_bytes"),
             page=page,
-            asked_as=self._found_as,
+            choice=f"{quote(self._found_as, 60)} was taken to mean this project"
+            if self._found_as
+            else self._chosen_because and f"This project was chosen because {self._chosen_because}",
+            copy=self._working_copy(folder) if drift else None,
             why_behind=why_behind,
             own_chat=own_chat,
         )
 
     @explaining_os_errors()
-    def review(self, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1) -> Review:
+    def drift(self, version: str = LATEST) -> Drift | None:
+        """How the linked folder differs from `version`, or None when it does not, or none is linked."""
+        folder = self._folder()
+        return drift_of(self._working_copy(folder), lookup.open_version(folder, folder.index(), version).savepoint)
+
+    @explaining_os_errors()
+    def review(
+        self, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1, drift: bool = True
+    ) -> Review:
         """The whole state of `branch`, arranged for judging what still holds, a `page` of `max_bytes` at a time.
 
-        Answer it with one `save(reviewed=True)`.
+        Answer it with one `save(reviewed=True)`. With `drift` off, it says nothing of files that are gone from disk.
         """
         from stateark_core.read.review import review
         from stateark_core.search.related import cosines
@@ -246,7 +279,9 @@ class Project:
         )
         folder = self._folder()
         by_meaning = functools.partial(cosines, self._context, folder, wait=True)
-        return review(folder, parse_branch(branch), budget, page, by_meaning)
+        return review(
+            folder, parse_branch(branch), budget, page, by_meaning, self._working_copy(folder) if drift else None
+        )
 
     @explaining_os_errors()
     def items(self, version: str = LATEST) -> tuple[DatedItem, ...]:
@@ -264,7 +299,8 @@ class Project:
     @explaining_os_errors()
     def read(self, name: str, version: str = LATEST, *, encoding: str | None = None) -> FileContent:
         """The file `name` in `version`, verified. `encoding` says what its text is in, for this read."""
-        return lookup.read_file(self._folder(), strict.require_text(name, "name"), version, _encoding(encoding))
+        folder, name = self._folder(), strict.require_text(name, "name")
+        return lookup.read_file(folder, name, version, _encoding(encoding), self._working_copy(folder))
 
     @explaining_os_errors()
     def journal(self) -> Listing[JournalEntry]:
@@ -334,13 +370,21 @@ class Project:
         return handoff(self._context, self._folder(), version)
 
     @explaining_os_errors()
+    def start(self, folder: str | os.PathLike[str], *, autosave: bool | None = None) -> Path:
+        """Like `link`, with `folder` and `autosave`, but a new project is created, with an empty first version."""
+        from stateark_core.write.save import start
+
+        real = linking.require_linkable(self._context, folder)
+        start(self._context, self._name, real, _switch(autosave, "autosave"))
+        return real
+
+    @explaining_os_errors()
     def link(self, folder: str | os.PathLike[str], *, autosave: bool | None = None) -> Path:
         """Let `Artifact(path=...)`, and so a model, read from `folder` for this project.
 
         `autosave` starts or stops the recording of chats in that folder. It is off until it is asked for.
         """
-        wanted = None if autosave is None else strict.require(autosave, bool, "autosave")
-        return linking.link(self._context, self._folder(), folder, wanted)
+        return linking.link(self._context, self._folder(), folder, _switch(autosave, "autosave"))
 
     @explaining_os_errors()
     def unlink(self, folder: str | os.PathLike[str]) -> None:
@@ -353,12 +397,17 @@ class Project:
         return tuple(self._context.links.folders_of(self._folder().slug, autosave=autosave))
 
     @explaining_os_errors()
+    def working_folders(self) -> tuple[Path, ...]:
+        """The `links`, with the one that the caller works in first. A worktree stands in for its repository."""
+        return tuple(self._working_copy(self._folder()).linked)
+
+    @explaining_os_errors()
     def rename(self, new_name: str) -> "Project":
         """Return the project under `new_name`. `Store.find` still knows the old one."""
         from stateark_core.upkeep.rename import rename
 
         rename(self._context, self._name, checked_name(new_name))
-        return Project(self._context, self._watcher, new_name)
+        return Project(self._context, self._watcher, new_name, folder=self._working_folder)
 
     @explaining_os_errors()
     def trash(self) -> None:
@@ -376,12 +425,19 @@ class Project:
         text = None if text is None else strict.require_text(text, "text")
         return tuple(purge(self._context, self._name, file=file, text=text, dry_run=dry_run))
 
+    def _working_copy(self, folder: ProjectFolder) -> WorkingCopy:
+        return WorkingCopy(self._context, folder, self._working_folder)
+
     def _folder(self) -> ProjectFolder:
         return self._context.catalog.require(self._name)
 
 
 def _encoding(name: str | None) -> str | None:
     return (stated := strict.optional_text(name, "encoding")) and require_encoding(stated)
+
+
+def _switch(value: bool | None, name: str) -> bool | None:
+    return None if value is None else strict.require(value, bool, name)
 
 
 def _label(text: str | None, name: str, most: int = MAX_TITLE_CHARS) -> str | None:

@@ -107,22 +107,32 @@ class Store:
         """Push to and pull from the mirror that the settings name."""
         return Mirror(self._context, self._watcher)
 
-    def project(self, name: str) -> Project:
-        """The project with exactly this `name`, slug or alias, which may not exist yet. Use this to write."""
-        return Project(self._context, self._watcher, name)
+    def project(self, name: str, *, folder: str | os.PathLike[str] | None = None) -> Project:
+        """The project with exactly this `name`, slug or alias, which may not exist yet. Use this to write.
+
+        `folder` is where the caller works. It chooses among the project's links and their worktrees.
+        """
+        return Project(self._context, self._watcher, name, folder=folder)
 
     @explaining_os_errors()
-    def find(self, name: str) -> Project:
-        """An existing project, forgiving spacing, part of its `name`, a former name or a small typo."""
+    def find(self, name: str | None = None, *, folder: str | os.PathLike[str] | None = None) -> Project:
+        """An existing project, forgiving spacing, part of its `name`, a former name or a small typo.
+
+        With no name, it is the project that the working `folder` is linked to, or else the only one.
+        """
+        if name is None:
+            chosen, reason = overview.project_meant(self._context, folder)
+            return Project(self._context, self._watcher, self._name_of(chosen), chosen_because=reason, folder=folder)
         name = checked_name(name)
-        folder = self._context.catalog.find(name)
-        is_exact = name == folder.slug or name_key(name) == name_key(folder.name() or "")
-        is_exact = is_exact or name_key(name) in map(name_key, folder.index().aliases)
+        found = self._context.catalog.find(name)
+        is_exact = name == found.slug or name_key(name) == name_key(found.name() or "")
+        is_exact = is_exact or name_key(name) in map(name_key, found.index().aliases)
         return Project(
             self._context,
             self._watcher,
-            name if is_exact else self._name_of(folder),
+            name if is_exact else self._name_of(found),
             found_as=None if is_exact else name,
+            folder=folder,
         )
 
     @explaining_os_errors()
@@ -131,22 +141,31 @@ class Store:
         return tuple(self._context.catalog.similar_names(checked_name(name)))
 
     @explaining_os_errors()
-    def resume(self, name: str, *, branch: str | None = None, max_bytes: int | None = None, page: int = 1) -> Resume:
-        """`find` the project `name` and resume it, with `branch`, `max_bytes` and `page` as in `Project.resume`.
+    def resume(
+        self,
+        name: str | None = None,
+        *,
+        folder: str | os.PathLike[str] | None = None,
+        branch: str | None = None,
+        max_bytes: int | None = None,
+        page: int = 1,
+        drift: bool = True,
+    ) -> Resume:
+        """`find` the project by `name` and `folder`, and resume it with `branch`, `max_bytes`, `page` and `drift`.
 
         Where Resume pulls first, this also finds a project that only the mirror has so far.
         """
-        name, why_behind = checked_name(name), None
+        why_behind = None
         if page == 1 and self.settings.pulls_on_resume:
-            names = [name]
+            names = [] if name is None else [checked_name(name)]
             with contextlib.suppress(NotFoundError):
-                names.append(self.find(name).name)
-            why_behind = self._watcher.pull_before_resume(*dict.fromkeys(names))
+                names.append(self.find(name, folder=folder).name)
+            why_behind = self._watcher.pull_before_resume(*dict.fromkeys(names)) if names else None
         try:
-            project = self.find(name)
+            project = self.find(name, folder=folder)
         except NotFoundError as error:
             raise NotFoundError(f"{error} The mirror may have it: {why_behind}.") if why_behind else error from None
-        return project._resume(LATEST, branch, max_bytes, page, why_behind)
+        return project._resume(LATEST, branch, max_bytes, page, why_behind, drift)
 
     @explaining_os_errors()
     def projects(self) -> Listing[ProjectSummary]:
@@ -221,7 +240,8 @@ class Store:
         With `autosave`, only if that link records chats.
         """
         linked, link = linking.nearest_link(self._context, folder) or (None, None)
-        return self.project(self._name_of(linked)) if linked and link and (link.autosave or not autosave) else None
+        is_wanted = link and (link.autosave or not autosave)
+        return self.project(self._name_of(linked), folder=folder) if linked and is_wanted else None
 
     def plugins(self) -> tuple[PluginInfo, ...]:
         """The plugins that are loaded, those that failed to load, and those that are switched off."""

@@ -1,16 +1,76 @@
 """Commands that tie a working folder to a project."""
 
 import os
+from pathlib import Path
 
 import click
 
-from stateark_core import Project
-from stateark_core.cli.output import echo, echo_json
+from stateark_core import Artifact, InvalidInputError, NotFoundError, Project, Store
+from stateark_core.cli.output import ask, echo, echo_document, echo_json
 from stateark_core.cli.parameters import json_option, open_store, project_argument
+from stateark_core.folders.places import is_same, real_path
+from stateark_core.model.text import quote
 
 _autosave_option = click.option(
     "--autosave/--no-autosave", default=None, help="Record the chats in this folder on this machine, or stop that."
 )
+
+
+@click.command()
+@click.argument("name", required=False)
+@_autosave_option
+@click.option("--yes", "-y", is_flag=True, help="Do not ask; take the defaults.")
+def init(name: str | None, autosave: bool | None, yes: bool) -> None:
+    """Start a project in this folder, or tie the folder to one that exists.
+
+    NAME is the folder's own name unless you give one. Running it again is harmless.
+
+    \b
+    Examples:
+      stateark init
+      stateark init "Pottery shop" --autosave --yes
+    """
+    store, here = open_store(), real_path(os.curdir)
+    if here.parent == here or is_same(here, Path.home()):
+        raise InvalidInputError(f"A chat could then read all of {here}. Run this in the project's own folder.")
+    linked = store.linked_project(here)
+    project = linked if linked and name is None else store.project(name or _free_name(store, here), folder=here)
+    was_new = not project.exists
+    was_linked = linked is not None and not was_new and linked.path == project.path
+    # In a subfolder or a worktree, it is the link that is there already.
+    folder = _link_behind(project) if was_linked else here
+    if autosave is None and not was_linked:
+        autosave = ask("Autosave: record the chats in this folder, on this machine?", default=False, yes=yes)
+    moved_from = [] if was_new or any(map(os.path.isdir, project.links())) else project.links()
+    project.start(folder, autosave=autosave)
+    echo(f"Started {project.name}, in {project.path}" if was_new else f"{project.name} is already saved.")
+    for old in moved_from:
+        project.unlink(old)
+        echo(f"Its link to {old}, which is gone, was removed.")
+    echo(_links_text(project))
+    if was_new and ask("Save this folder's files too?", default=False, yes=yes):
+        echo_document(project.save(artifacts=[Artifact.from_disk(folder)], source_platform="cli").text)
+    records = folder in project.links(autosave=True)
+    echo("\nNext:")
+    echo(f"  1. Once for each host: stateark setup --all{' --hooks' if records else ''}")
+    echo('  2. Work in a chat in this folder, and say "Savepoint" before you stop.')
+    echo('  3. In any later chat here, say "Resume".')
+
+
+def _free_name(store: Store, here: Path) -> str:
+    """Many folders are called `app`, so a project that has a folder of its own is not taken for this one."""
+    project = store.project(here.name)
+    if elsewhere := [folder for folder in (project.links() if project.exists else ()) if os.path.isdir(folder)]:
+        raise InvalidInputError(
+            f"{project.name} is linked to {elsewhere[0]}. Give a new name, or that one to link this folder too."
+        )
+    return here.name
+
+
+def _link_behind(project: Project) -> Path:
+    """The linked folder that the working folder lies in, or stands in for."""
+    _, *others = project.working_folders()
+    return next(folder for folder in project.links() if folder not in others)
 
 
 @click.command()
@@ -29,6 +89,8 @@ def link(project: str, folder: str | None, remove: bool, autosave: bool | None, 
       stateark link shop ~/code/shop
     """
     target = open_store().project(project)
+    if folder is not None and not remove and not target.exists and not open_store().similar_names(project):
+        raise NotFoundError(f"No project {quote(project)} yet. To start it, run `stateark init NAME` in its folder.")
     if folder is not None:
         target.unlink(folder) if remove else target.link(folder, autosave=autosave)
     elif remove or autosave is not None:
@@ -48,4 +110,4 @@ def _links_text(project: Project) -> str:
     return "\n".join(lines) or f"{project.name} has no links."
 
 
-COMMANDS = (link,)
+COMMANDS = (init, link)

@@ -44,6 +44,19 @@ def echo_document(text: str, *, is_diff: bool = False) -> None:
     click.echo("\n".join(map(styled, harmless(text).removesuffix("\n").split("\n"))), color=_colour_choice())
 
 
+def ask(question: str, *, default: bool, yes: bool) -> bool:
+    """`yes` takes the default unasked. Where nobody is there to answer, the answer is no."""
+    if yes:
+        return default
+    try:
+        return click.confirm(harmless(question), default=default)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo("no")
+        return False
+
+
 def echo_json(value: object) -> None:
     """Print `value`, a result of the API or plain data, as JSON."""
     text = json.dumps(_plain(value), ensure_ascii=False, indent=2)

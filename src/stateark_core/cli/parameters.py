@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -47,11 +48,20 @@ def open_store() -> Store:
     return Store.from_env(*store_options())
 
 
-def find_project(name: str) -> Project:
-    """For a read: forgives the name, and says on stderr which project it chose."""
-    project = open_store().find(name)
+def working_folder() -> str | None:
+    """None when the folder has been deleted."""
+    with contextlib.suppress(OSError):
+        return os.getcwd()
+    return None
+
+
+def find_project(name: str | None) -> Project:
+    """For a read: forgives the name, or the lack of one, and says on stderr which project it chose."""
+    project = open_store().find(name, folder=working_folder())
     if project.found_as:
-        echo(f"Taking {quote(name)} to mean {quote(project.name)}.", err=True, dim=True)
+        echo(f"Taking {quote(project.found_as)} to mean {quote(project.name)}.", err=True, dim=True)
+    elif project.chosen_because:
+        echo(f"Taking {quote(project.name)}, because {project.chosen_because}.", err=True, dim=True)
     return project
 
 

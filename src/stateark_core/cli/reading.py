@@ -7,7 +7,7 @@ import click
 
 from stateark_core import NotFoundError
 from stateark_core.cli.output import echo, echo_document, echo_json
-from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument
+from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument, working_folder
 from stateark_core.model.limits import MIN_REPLY_BYTES
 from stateark_core.model.state import item_label
 from stateark_core.model.text import human_size, listing, one_line
@@ -29,7 +29,7 @@ def list_projects(as_json: bool) -> None:
 
 
 @click.command()
-@project_argument()
+@project_argument(required=False)
 @click.argument("version", default="latest")
 @click.option("--branch", help="Resume this branch in place of main.")
 @click.option("--page", type=click.IntRange(1), default=1, help="A later page of what was left out.")
@@ -37,9 +37,17 @@ def list_projects(as_json: bool) -> None:
 @click.option("--all", "unfolded", is_flag=True, help="Leave nothing out.")
 @json_option
 def resume(
-    project: str, version: str, branch: str | None, page: int, max_bytes: int | None, unfolded: bool, as_json: bool
+    project: str | None,
+    version: str,
+    branch: str | None,
+    page: int,
+    max_bytes: int | None,
+    unfolded: bool,
+    as_json: bool,
 ) -> None:
     """Show a project's state as a chat gets it.
+
+    With no PROJECT, it is the one that this folder is linked to, or the only one.
 
     \b
     Examples:
@@ -48,17 +56,21 @@ def resume(
     """
     budget = sys.maxsize if unfolded else max_bytes
     if version == "latest":
-        resumed = open_store().resume(project, branch=branch, max_bytes=budget, page=page)
+        resumed = open_store().resume(project, folder=working_folder(), branch=branch, max_bytes=budget, page=page)
     else:
-        resumed = open_store().find(project).resume(version, branch=branch, max_bytes=budget, page=page)
+        resumed = (
+            open_store()
+            .find(project, folder=working_folder())
+            .resume(version, branch=branch, max_bytes=budget, page=page)
+        )
     echo_json(resumed) if as_json else echo_document(resumed.text)
 
 
 @click.command()
-@project_argument()
+@project_argument(required=False)
 @click.option("--branch", help="Review this branch in place of main.")
 @json_option
-def review(project: str, branch: str | None, as_json: bool) -> None:
+def review(project: str | None, branch: str | None, as_json: bool) -> None:
     """Lay a project's state out for judging what still holds.
 
     Answer with one `stateark save --reviewed`, retiring what does not.
@@ -72,10 +84,10 @@ def review(project: str, branch: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@project_argument()
+@project_argument(required=False)
 @click.argument("version", default="latest")
 @json_option
-def items(project: str, version: str, as_json: bool) -> None:
+def items(project: str | None, version: str, as_json: bool) -> None:
     """List the items with their dates, sources and earlier wordings.
 
     \b
@@ -94,9 +106,9 @@ def items(project: str, version: str, as_json: bool) -> None:
 
 
 @click.command()
-@project_argument()
+@project_argument(required=False)
 @json_option
-def history(project: str, as_json: bool) -> None:
+def history(project: str | None, as_json: bool) -> None:
     """Draw a project's versions and branches.
 
     \b
@@ -113,14 +125,19 @@ def history(project: str, as_json: bool) -> None:
 
 
 @click.command()
-@project_argument()
+@project_argument(required=False)
 @click.argument("from_version", metavar="[FROM]", required=False)
 @click.argument("to_version", metavar="[TO]", default="latest")
 @click.option("--file", help="Compare only this file.")
 @click.option("--encoding", help="What files are in that are not UTF-8, such as cp932.")
 @json_option
 def diff(
-    project: str, from_version: str | None, to_version: str, file: str | None, encoding: str | None, as_json: bool
+    project: str | None,
+    from_version: str | None,
+    to_version: str,
+    file: str | None,
+    encoding: str | None,
+    as_json: bool,
 ) -> None:
     """Compare two versions or branches.
 
@@ -136,21 +153,27 @@ def diff(
 
 
 @click.command()
-@project_argument()
-@click.argument("name")
+@project_argument(required=False)
+@click.argument("name", required=False)
 @click.option("--version", default="latest", help="A version or a branch.")
 @click.option("--encoding", help="Print its text, read in this encoding, in place of its bytes.")
 @json_option
-def cat(project: str, name: str, version: str, encoding: str | None, as_json: bool) -> None:
+def cat(project: str | None, name: str | None, version: str, encoding: str | None, as_json: bool) -> None:
     """Print a stored file, verified. A pipe or a redirect gets its exact bytes.
+
+    One argument alone is the file's name.
 
     \b
     Example:
       stateark cat shop db/schema.sql --version v0.2 > schema.sql
     """
+    if name is None:
+        project, name = None, project
+    if name is None:
+        raise click.UsageError("Name the file to print.")
     content = find_project(project).read(name, version, encoding=encoding)
-    if content.notice:
-        echo(content.notice, err=True, fg="yellow")
+    for notice in filter(None, [content.notice, content.disk_notice]):
+        echo(notice, err=True, fg="yellow")
     if content.data is None:
         raise NotFoundError(f"{content.entry.name} is pending: its content was never saved. Use `stateark attach`.")
     if as_json:

@@ -10,7 +10,8 @@ import click
 
 from stateark_core import Artifact, Edit, InvalidInputError, NoteType, Project, Rejected, SaveResult, State
 from stateark_core.cli.output import echo, echo_document, echo_json
-from stateark_core.cli.parameters import json_option, open_store, project_argument
+from stateark_core.cli.parameters import json_option, open_store, project_argument, working_folder
+from stateark_core.folders.places import below
 from stateark_core.model import records
 from stateark_core.model.codec import MalformedError
 from stateark_core.model.file_names import with_plain_spaces
@@ -56,6 +57,7 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--edit", "edits", nargs=3, multiple=True, metavar="NAME OLD NEW", help="Replace text in a saved file.")
 @click.option("--pending", multiple=True, metavar="NAME", help="Record a file whose content comes later.")
 @click.option("--delete", multiple=True, metavar="NAME", help="Leave a file, or a FOLDER/, out from now on.")
+@click.option("--prune", is_flag=True, help="Drop the saved files that came from a PATH and are gone from it.")
 @click.option("--base", metavar="VERSION", help="The version you started from; later work is merged.")
 @click.option("--branch", help="Save on this branch, starting it if need be.")
 @click.option("--major", is_flag=True, help="Go to the next vN.0.")
@@ -68,14 +70,14 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Make a savepoint. Whatever you do not mention carries forward.
 
-    A file is named by its path from the linked or the current folder. Folders honour .gitignore.
+    A file is named by its path from the linked or the current folder. Folders leave out what git ignores.
 
     \b
     Examples:
       stateark save shop . --summary "A web shop" --decision "Use SQLite"
       stateark save shop --retire "Use SQLite" "needs concurrent writers" --decision "Use Postgres"
     """
-    target = open_store().project(project)
+    target = open_store().project(project, folder=working_folder())
     texts = {field: options[field] for field in TEXT_FIELDS if options[field] is not None}
     lists = {field: options[field] for field in LIST_FIELDS}
     lists[REJECTED] = [Rejected(approach, reason) for approach, reason in options[REJECTED]]
@@ -88,7 +90,9 @@ def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
         retire=dict(options["retire"]),
         artifacts=[
             *(
-                Artifact.from_disk(path, _name_for(path, _bases(target)), encoding=options["encoding"])
+                Artifact.from_disk(
+                    path, _name_for(path, _bases(target)), prune=options["prune"], encoding=options["encoding"]
+                )
                 for path in paths
             ),
             *(
@@ -117,6 +121,8 @@ def echo_saved(result: SaveResult, as_json: bool) -> None:
         echo_json({"version": result.version, **attrs.asdict(result, recurse=False)})
         return
     echo_document(result.text)
+    if result.prunable:
+        echo("\nFrom here: the same command with --prune")
     if result.review_due:
         echo(f"\nFrom here: stateark review {result.savepoint.project_slug}")
     if result.conflicts:
@@ -138,7 +144,7 @@ def _read_state(stream: IO[bytes] | None) -> State:
 
 
 def _bases(project: Project) -> list[Path]:
-    linked = project.links() if project.exists else ()
+    linked = project.working_folders() if project.exists else ()
     return [*linked, Path(os.path.realpath(open_store().root / "inbox")), Path(os.path.realpath(os.curdir))]
 
 
@@ -146,8 +152,8 @@ def _name_for(path: Path, bases: Sequence[Path]) -> str:
     """Outside every base, a file goes by its own name and a folder is taken as the project's top."""
     absolute = Path(os.path.abspath(path))
     located = Path(os.path.realpath(absolute.parent), absolute.name)
-    base = next((base for base in bases if located.is_relative_to(base)), None)
-    return located.relative_to(base).as_posix() if base else ""
+    inside = next(filter(None, (below(located, base) for base in bases)), None)
+    return inside.as_posix() if inside else ""
 
 
 @click.command()
@@ -187,7 +193,7 @@ def attach(
     Example:
       stateark attach shop ~/Downloads/logo.png
     """
-    target = open_store().project(project)
+    target = open_store().project(project, folder=working_folder())
     if name is None:
         savepoint = target.get(version)
         name = _name_for(path, _bases(target)) or path.name

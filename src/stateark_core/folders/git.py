@@ -1,7 +1,7 @@
 """Asking git about a folder: read-only, briefly, and without starting any program that a repository names."""
 
 import os
-import subprocess
+from collections.abc import Sequence
 
 from stateark_core.logs import logger, suppress_and_log
 
@@ -10,9 +10,19 @@ _TIMEOUT_SECONDS = 10
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
-def git(folder: str | os.PathLike[str], *arguments: str, stdin: bytes = b"") -> bytes | None:
+def git(
+    folder: str | os.PathLike[str], *arguments: str, stdin: bytes = b"", config: Sequence[tuple[str, str]] = ()
+) -> bytes | None:
     """What git printed, or None when it failed, took too long or is not installed."""
+    # It is slow to import, and most runs never ask git.
+    import subprocess
+
     variables = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    # A partial clone would otherwise fetch what it lacks.
+    variables |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
+    for number, (key, value) in enumerate(config):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
     with suppress_and_log(OSError, subprocess.TimeoutExpired):
         done = subprocess.run(
             ["git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C", folder, *arguments],

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from attrs import frozen
+from blake3 import blake3
 
 from stateark_core.errors import InvalidInputError
 
@@ -44,6 +45,13 @@ def checkout_of(folder: Path) -> Checkout | None:
     """Read from git's own files, because a hook must find its project without starting a program."""
     top = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), None)
     return Checkout(top, _repository_of_worktree(top) or top / ".git") if top else None
+
+
+def folder_id(folder: Path, saved_as: str = "") -> str:
+    """Stands for `folder` in a version, which holds no path. Every worktree of a repository has the same."""
+    if (checkout := checkout_of(folder)) and checkout.repository != checkout.top / ".git":
+        folder = checkout.repository.parent / folder.relative_to(checkout.top)
+    return blake3(os.fsencode(f"{folder}\n{saved_as}".casefold())).hexdigest(4)
 
 
 def is_worktree(folder: Path) -> bool:

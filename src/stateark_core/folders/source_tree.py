@@ -1,21 +1,41 @@
 """Which files of a folder on disk belong in a savepoint."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 from stateark_core.disk.strays import is_litter
-from stateark_core.model.text import decode_document, scrub
+from stateark_core.folders.ignoring import Ignoring, ignoring_at
+from stateark_core.folders.places import below, is_same, is_worktree
+from stateark_core.model.text import scrub
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-_ENV_TEMPLATES = (".example", ".sample", ".template", ".dist")
-_Rules = Sequence[tuple[Path, "GitIgnoreSpec"]]
+MAY_HOLD_SECRETS = "may hold secrets"
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+_CREDENTIAL_NAMES = frozenset(
+    [
+        ".aws",
+        ".dev.vars",
+        ".envrc",
+        ".git-credentials",
+        ".gnupg",
+        ".htpasswd",
+        ".netrc",
+        ".npmrc",
+        ".pgpass",
+        ".pypirc",
+        ".ssh",
+        "_netrc",
+        "credentials.json",
+        "id_dsa",
+        "id_ecdsa",
+        "id_ed25519",
+        "id_rsa",
+    ]
+)
+_CREDENTIAL_PATTERNS = (".dev.vars.*", "*.env", "*.p12", "*.pfx", "*.tfstate", "*.tfstate.backup", "*.tfvars")
 
 
 @frozen
@@ -32,89 +52,64 @@ def private_reason(name: str) -> str | None:
     name = name.lower().rstrip(". ")
     if name == ".git":
         return "repository data"
-    if name == ".env" or (name.startswith(".env.") and not name.endswith(_ENV_TEMPLATES)):
-        return "may hold secrets"
+    if name == ".env" or (name.startswith(".env.") and not name.endswith(_TEMPLATES)):
+        return MAY_HOLD_SECRETS
     return None
 
 
+def usually_holds_keys(name: str) -> bool:
+    """Such a file is saved only when it is sent by its own path."""
+    name = name.lower().rstrip(". ")
+    is_like_one = name in _CREDENTIAL_NAMES or any(fnmatchcase(name, pattern) for pattern in _CREDENTIAL_PATTERNS)
+    return (is_like_one and not name.endswith(_TEMPLATES)) or private_reason(name) == MAY_HOLD_SECRETS
+
+
 def walk_tree(folder: Path, boundary: Path, store_root: Path) -> Iterator[Found]:
-    """The files below `folder`. No link leads out of `boundary`, whose .gitignore files apply too."""
-    outer = [parent for parent in reversed(folder.parents) if parent.is_relative_to(_ignore_top(folder, boundary))]
-    rules = [rule for parent in outer for rule in _rules_in(parent)]
-    if _is_ignored(folder, rules, is_folder=True):
-        rules = []  # It was asked for by name.
-    return _walk(folder, "", rules, boundary, store_root)
+    """The files below `folder`. No link leads out of `boundary`."""
+    return _walk(folder, "", ignoring_at(folder, boundary), boundary, store_root)
 
 
-def _ignore_top(folder: Path, boundary: Path) -> Path:
-    return next((path for path in (folder, *folder.parents) if os.path.lexists(path / ".git")), boundary)
-
-
-def _walk(folder: Path, prefix: str, rules: _Rules, boundary: Path, store_root: Path) -> Iterator[Found]:
+def _walk(folder: Path, prefix: str, ignoring: Ignoring, boundary: Path, store_root: Path) -> Iterator[Found]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         yield Found(prefix or "./", folder, f"cannot be read: {error.strerror}")
         return
-    rules = [*rules, *_rules_in(folder)]
     for entry in entries:
         if is_litter(entry.name):
             continue
-        path, is_folder = Path(entry.path), os.path.isdir(entry.path)
+        path, is_folder = folder / entry.name, os.path.isdir(entry.path)
         relative = prefix + scrub(entry.name) + ("/" if is_folder else "")
         # A Windows junction is not a symlink, so every folder is resolved.
         real = Path(os.path.realpath(path)) if is_folder or entry.is_symlink() else path
-        reason = private_reason(entry.name) or _unreadable_reason(path, real, boundary, store_root)
-        if _is_ignored(path, rules, is_folder=is_folder):
-            reason = reason or ".gitignore"
+        reason = _private_or_keys(entry.name) or ignoring.reason(entry.name, is_folder=is_folder)
+        if real is not path or not entry.is_file():
+            reason = reason or _unreadable_reason(path, real, boundary, store_root)
         if is_folder and not reason:
-            yield from _walk(path, relative, rules, boundary, store_root)
+            yield from _walk(path, relative, ignoring.inside(entry.name), boundary, store_root)
         else:
             yield Found(relative, real, reason)
 
 
+def _private_or_keys(name: str) -> str | None:
+    return private_reason(name) or (MAY_HOLD_SECRETS if usually_holds_keys(name) else None)
+
+
 def _unreadable_reason(path: Path, real: Path, boundary: Path, store_root: Path) -> str | None:
-    if real == store_root:
+    if is_same(real, store_root):
         return "the store itself"
     if real != path:
-        if not real.is_relative_to(boundary) or is_store_data(real, store_root):
+        if (inside := below(real, boundary)) is None or is_store_data(real, store_root):
             return "a link that leads outside"
         if real.is_dir():
             return "a link to a folder"
-        if any(map(private_reason, real.relative_to(boundary).parts)):
+        if any(map(_private_or_keys, inside.parts)):
             return "a link to a private file"
+    if path.parts[-2:] == (".claude", "worktrees") or is_worktree(path):
+        return "another worktree"
     return None if os.path.isfile(real) or os.path.isdir(real) else "not a regular file"
 
 
 def is_store_data(path: Path, store_root: Path) -> bool:
     """The store holds keys and other projects, so only its inbox may be read from."""
-    return path.is_relative_to(store_root) and not path.is_relative_to(store_root / "inbox")
-
-
-def _rules_in(folder: Path) -> _Rules:
-    from pathspec import GitIgnoreSpec
-
-    path = folder / ".gitignore"
-    if not os.path.isfile(path):
-        return []
-    lines = decode_document(path.read_bytes(), errors="replace").splitlines()
-    return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot parse."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
-
-
-def _is_ignored(path: Path, rules: _Rules, *, is_folder: bool) -> bool:
-    for base, spec in reversed(rules):
-        verdict = spec.check_file(path.relative_to(base).as_posix() + ("/" if is_folder else "")).include
-        if verdict is not None:
-            return verdict
-    return False
+    return below(path, store_root) is not None and below(path, store_root / "inbox") is None

@@ -63,6 +63,7 @@ class Artifact:
     encoding: str | None = text_field(
         optional=True, default=None, metadata={"description": "If not UTF-8, such as cp932."}
     )
+    prune: bool = _described("For a folder: drop its saved files that are gone.", False)
     # Content that the calling program itself supplies. It has no description, so no tool offers it.
     source: bytes | Path | IO[bytes] | None = field(default=None, repr=False)
 
@@ -70,6 +71,7 @@ class Artifact:
         for name in ("text_content", "base64_content", "path"):
             if getattr(self, name) is not None:
                 require(getattr(self, name), str, name)
+        require(self.prune, bool, "prune")
         if self.transfer is not None:
             require_choice(self.transfer, get_args(Transfer), "transfer")
         if self.kind is not None:
@@ -99,9 +101,14 @@ class Artifact:
         return cls(name=name, transfer="edit", edits=[Edit(old, new)], **details)
 
     @classmethod
-    def from_disk(cls, path: str | os.PathLike[str], name: str = "", **details: Unpack[_Details]) -> Self:
-        """The file or folder at any `path`, as `name`, with any `details`. A model's path needs `path=` instead."""
-        return cls(name=name, source=Path(os.path.expanduser(path)), **details)
+    def from_disk(
+        cls, path: str | os.PathLike[str], name: str = "", *, prune: bool = False, **details: Unpack[_Details]
+    ) -> Self:
+        """The file or folder at any `path`, as `name`, with any `details`. A model's path needs `path=` instead.
+
+        `prune` drops the saved files that came from that folder and are gone from it.
+        """
+        return cls(name=name, source=Path(os.path.expanduser(path)), prune=prune, **details)
 
 
 @frozen
@@ -133,6 +140,8 @@ class FileEntry:
     unknown_keys: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
     # What its text is in, if that is not UTF-8.
     encoding: str | None = field(default=None, kw_only=True)
+    # A short hash that stands for the folder on disk that it came from.
+    folder_id: str | None = field(default=None, kw_only=True, eq=False, repr=False)
 
     @property
     def pending(self) -> bool:

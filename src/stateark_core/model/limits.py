@@ -10,3 +10,5 @@ MAX_TITLE_CHARS = 500
 MAX_SUMMARY_CHARS = 500
 # Below this, a reply has no room for its own heading and paging hint.
 MIN_REPLY_BYTES = 500
+# Git is asked for no more of the commits since a savepoint.
+MAX_COMMITS = 1000

@@ -36,7 +36,7 @@ _ABSENT_WHEN_NULL = (
     "known_ancestors",
     "fingerprint",
 )
-_ABSENT_WHEN_EMPTY = ("reworded", "failed_retirements", "reviewed", "tending", "options")
+_ABSENT_WHEN_EMPTY = ("reworded", "failed_retirements", "reviewed", "git", "tending", "options")
 # The TypeScript StateArk has no `lasting` key, but these of its warnings are about a file's content.
 _ALWAYS_LASTING = ("truncation_marker", "artifact_shrank", "artifact_became_pending")
 
@@ -79,8 +79,9 @@ def encode_manifest(files: Iterable[FileEntry]) -> bytes:
 
 def _file_object(entry: FileEntry) -> JsonObject:
     row = codec.as_row(entry)
-    if row["encoding"] is None:
-        del row["encoding"]
+    for key in ("encoding", "folder_id"):
+        if row[key] is None:
+            del row[key]
     return row
 
 

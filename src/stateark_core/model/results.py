@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeVar
 from attrs import field, frozen
 
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.drift import Drift
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
 from stateark_core.model.state import Item
@@ -76,6 +77,8 @@ class SaveResult:
     # Each added item with the older ones that are nearest to it, which it may have outdated.
     related: tuple[tuple[Item, tuple[DatedItem, ...]], ...] = ()
     review_due: bool = False
+    # Saved files that are gone from a folder that was sent without `prune`.
+    prunable: tuple[str, ...] = ()
     text: str = ""
 
     @property
@@ -117,6 +120,7 @@ class Resume:
     pages: int
     whole_bytes: int
     review_due: bool = False
+    drift: Drift | None = None
 
 
 @frozen(kw_only=True)
@@ -141,6 +145,8 @@ class FileContent:
     path: Path | None = None
     # Set when the bytes came from another version's good copy, or the name was a near match.
     notice: str | None = None
+    # Set when the file in the linked folder is no longer this one.
+    disk_notice: str | None = None
 
     @property
     def text(self) -> str | None:

@@ -9,6 +9,7 @@ from attrs import field, frozen
 from blake3 import blake3
 
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.drift import GitFacts
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.lineage import Lineage
 from stateark_core.model.state import Retired, Reworded, State, Unconfirmed
@@ -71,6 +72,8 @@ class Savepoint:
     failed_retirements: tuple[Retired, ...] = ()
     # True when this save answered a review.
     reviewed: bool = False
+    # Where the linked repository stood. A save that saw none keeps what the last one saw.
+    git: GitFacts | None = None
     state: State = field(factory=State)
     files: tuple[FileEntry, ...] = ()
     journal: tuple[JournalEntry, ...] = ()

@@ -9,6 +9,7 @@ from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.errors import DamagedError, InvalidInputError, NotFoundError
+from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.encodings import looks_like_text, needs_encoding
 from stateark_core.model.file_names import FileFinder
@@ -17,6 +18,7 @@ from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.strict import require_text
 from stateark_core.model.text import as_text, fold, listing, quote
 from stateark_core.model.versions import LATEST, is_version, parse_version
+from stateark_core.read.drift import disk_notice
 from stateark_core.read.head import Head, branch_head, version_head
 
 _VERSIONS_LOOKED_BACK = 50
@@ -40,11 +42,15 @@ def open_version(folder: ProjectFolder, index: VersionIndex, version: str) -> He
     return version_head(folder, index, label)
 
 
-def read_file(folder: ProjectFolder, name: str, version: str, encoding: str | None) -> FileContent:
-    head = open_version(folder, folder.index(), version)
+def read_file(folder: ProjectFolder, name: str, version: str, encoding: str | None, copy: WorkingCopy) -> FileContent:
+    head = open_version(folder, index := folder.index(), version)
     while True:
         try:
-            return _read_from(folder, head, name, encoding)
+            content = _read_from(folder, head, name, encoding)
+            # An old version is expected to differ from the disk.
+            if copy.folders and not set(index.heads.values()).isdisjoint(head.stands_for):
+                return evolve(content, disk_notice=disk_notice(copy, head.savepoint, content.entry))
+            return content
         except DamagedError:
             # Readers take no lock, so an attach or a purge may have replaced the file just now.
             earlier, head = head, open_version(folder, folder.index(), version)

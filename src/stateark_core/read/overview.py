@@ -3,18 +3,34 @@
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.journal import Journal
+from stateark_core.errors import NotFoundError
+from stateark_core.folders.linking import AnyPath, nearest_link
 from stateark_core.model import codec
 from stateark_core.model.records import STATE
 from stateark_core.model.results import History, ProjectSummary
-from stateark_core.model.text import clip, one_line
+from stateark_core.model.text import clip, day_of, listing, one_line, quote
 from stateark_core.render.history import history_graph, history_text
 
 _HEADLINE_CHARS = 120
+_RECENT_SHOWN = 5
 
 
 def list_projects(context: Context) -> list[ProjectSummary]:
     summaries = filter(None, (_summary(context, folder) for folder in context.catalog.all_folders()))
     return sorted(summaries, key=lambda summary: summary.updated_at, reverse=True)
+
+
+def project_meant(context: Context, working_folder: AnyPath | None) -> tuple[ProjectFolder, str]:
+    """The project of a read that names none, and why it is that one."""
+    if working_folder and (linked := nearest_link(context, working_folder)):
+        return linked[0], "it is linked to the working folder"
+    summaries = list_projects(context)
+    if len(summaries) == 1:
+        return context.catalog.folder(summaries[0].slug), "it is the only one"
+    if not summaries:
+        raise NotFoundError("The store has no projects yet; a savepoint starts one.")
+    recent = (f"{quote(each.name, 60)} ({day_of(each.updated_at)})" for each in summaries)
+    raise NotFoundError(f"Say which project. The most recently saved: {listing(recent, _RECENT_SHOWN)}.")
 
 
 def _summary(context: Context, folder: ProjectFolder) -> ProjectSummary | None:

@@ -5,20 +5,23 @@ from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.journal import Journal
 from stateark_core.errors import InvalidInputError
+from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.model.journal import JournalEntry, as_unconfirmed
 from stateark_core.model.limits import MIN_REPLY_BYTES
 from stateark_core.model.results import Resume
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import item_key
+from stateark_core.model.state import State, item_key
 from stateark_core.model.text import clip, listing, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, numbers
+from stateark_core.read.drift import drift_of, gone_files, marker_of_gone_files
 from stateark_core.read.everywhere import everywhere_section
 from stateark_core.read.head import branch_head, project_notices
 from stateark_core.read.inbox import new_in_inbox, waiting_in_inbox
 from stateark_core.read.lookup import open_version
 from stateark_core.read.origins import Dates
 from stateark_core.read.unsaved import unsaved_parts
-from stateark_core.render.folding import MINOR, Section
+from stateark_core.render.drift import drift_lines
+from stateark_core.render.folding import LEADING, MINOR, Section
 from stateark_core.render.pages import require_page
 from stateark_core.render.savepoint import heading, resume_pages, resume_sections, review_request, saved_line
 
@@ -35,10 +38,12 @@ def resume(
     branch: str | None = None,
     max_bytes: int,
     page: int = 1,
-    asked_as: str | None = None,
+    choice: str | None = None,
+    copy: WorkingCopy | None = None,
     why_behind: str | None = None,
     own_chat: str | None = None,
 ) -> Resume:
+    """`choice` says why this project was taken for the one that was asked for. With `copy`, its drift is told."""
     if max_bytes < MIN_REPLY_BYTES:
         raise InvalidInputError(f"max_bytes must be {MIN_REPLY_BYTES} or more.")
     index, notes = Journal(folder).pending()
@@ -50,7 +55,7 @@ def resume(
     dates = Dates(folder, index, savepoint)
     found = (*head.notices, *project_notices(folder, index, savepoint.version), *savepoint.open_warnings)
     warnings = tuple(finding for finding in found if finding.id not in dates.tending.dismissed)
-    lines = [heading(savepoint, index.name) + _orientation(index, savepoint, is_head, asked_as)]
+    lines = [heading(savepoint, index.name) + _orientation(index, savepoint, is_head, choice)]
     if why_behind:
         warnings = (Finding("mirror_behind", f"Another machine may have saved since: {why_behind}"), *warnings)
         lines.append(f"This may be behind. {warnings[0].message}")
@@ -58,8 +63,16 @@ def resume(
         lines.append(review_request(dates.due_for_review))
     chat_lines, chat_sections = unsaved_parts(folder, index, max_bytes, own_chat) if is_head else ([], [])
     header = "\n".join([*lines, *chat_lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
+    drift = drift_of(copy, savepoint) if copy and is_head else None
+    mark = marker_of_gone_files(drift, savepoint)
     sections = resume_sections(
-        savepoint, warnings, notes, waiting_in_inbox(context, savepoint), dates.age, taken_in=not is_head
+        savepoint,
+        warnings,
+        notes,
+        waiting_in_inbox(context, savepoint),
+        (lambda item: "; ".join(filter(None, [dates.age(item), mark(item)]))) if drift else dates.age,
+        gone=gone_files(drift),
+        taken_in=not is_head,
     )
     if is_head:
         sections.insert(3, everywhere_section(context, folder))
@@ -68,6 +81,8 @@ def resume(
         sections.append(
             Section("New in the inbox (save one by its path)", inbox[-_INBOX_SHOWN:], weight=MINOR, noun="inbox files")
         )
+    if drift:
+        sections.insert(2, Section("Changed on disk", drift_lines(drift), weight=LEADING, ranked=True, noun="changes"))
     # Other arguments would cut other pages.
     same_again = "" if max_bytes == context.settings.reply_max_bytes else f", max_bytes={max_bytes}"
     same_again += " of the same branch" if branch else "" if version == LATEST else " of the same version"
@@ -82,6 +97,7 @@ def resume(
         page=page,
         pages=len(pages),
         whole_bytes=whole_bytes,
+        drift=drift,
         review_due=is_head and bool(dates.due_for_review),
     )
 
@@ -97,13 +113,15 @@ def _notes_that_went_to_main(folder: ProjectFolder, index: VersionIndex, savepoi
     return [note for note in taken if item_key(as_unconfirmed(note)) in doubts]
 
 
-def _orientation(index: VersionIndex, savepoint: Savepoint, is_head: bool, asked_as: str | None) -> str:
+def _orientation(index: VersionIndex, savepoint: Savepoint, is_head: bool, choice: str | None) -> str:
     standing = f"Next savepoint: base_version={savepoint.version}" if is_head else f"The latest is {index.latest}."
     lines = [f"{standing}\n{saved_line(savepoint)}"]
     if savepoint.branch != MAIN or not is_head:
         lines.append(f"Read its files with version={savepoint.version}.")
-    if asked_as:
-        lines.append(f"{quote(asked_as, 60)} was taken to mean this project; save under its exact name.")
+    if choice:
+        lines.append(f"{choice}; save under its exact name.")
+    if not (savepoint.files or savepoint.unconfirmed) and savepoint.state == State():
+        lines.append("No state or file has been saved yet.")
     if index.description:
         lines.append(clip(one_line(index.description), 300))
     if others := [name for name in index.unmerged_branches if name != savepoint.branch]:

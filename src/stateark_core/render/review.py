@@ -1,6 +1,6 @@
 """A review as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from stateark_core.model.results import DatedItem
 from stateark_core.model.savepoint import Savepoint
@@ -20,10 +20,16 @@ Ask the user where you cannot tell.
 
 
 def review_pages(
-    project: str, savepoint: Savepoint, dated: Sequence[DatedItem], groups: Sequence[Sequence[DatedItem]], budget: int
+    project: str,
+    savepoint: Savepoint,
+    dated: Sequence[DatedItem],
+    groups: Sequence[Sequence[DatedItem]],
+    marks: Mapping[DatedItem, str],
+    budget: int,
 ) -> list[str]:
+    """`marks` say which items name a file that is gone."""
     grouped = {each for group in groups for each in group}
-    alone = [each for each in dated if each not in grouped]
+    alone = [each for each in dated if each not in grouped and each not in marks]
     doubts = [each for each in alone if isinstance(each.item, Unconfirmed)]
     current = [each for each in alone if not isinstance(each.item, Unconfirmed)]
 
@@ -32,6 +38,7 @@ def review_pages(
 
     asked_about = ("next_steps", "open_questions", *TEXT_FIELDS)
     sections = {
+        "These name files that are gone: reword or retire each": "".join(_line(*pair) for pair in marks.items()),
         "Related items, oldest first in each group: do they agree?": "\n".join("".join(map(_line, g)) for g in groups),
         "Next steps: which are done?": lines("next_steps"),
         "Open questions: which are answered?": lines("open_questions"),
@@ -48,9 +55,9 @@ def review_pages(
     return [f"{page}\n(Page {number} of {len(pages)}.{onward[number - 1]})\n" for number, page in enumerate(pages, 1)]
 
 
-def _line(dated: DatedItem) -> str:
-    item = dated.item
+def _line(dated: DatedItem, mark: str = "") -> str:
+    item, age = dated.item, "; ".join(filter(None, [age_of(dated), mark]))
     if item.field in TEXT_FIELDS and not isinstance(item, Unconfirmed):
-        return bullet(f"{item.field} ({age_of(dated)}): {item}")
+        return bullet(f"{item.field} ({age}): {item}")
     kind = f"unconfirmed {item_label(item.field)}" if isinstance(item, Unconfirmed) else item_label(item.field)
-    return bullet(f"[{item.id}] ({kind}) {item} ({age_of(dated)})")
+    return bullet(f"[{item.id}] ({kind}) {item} ({age})")

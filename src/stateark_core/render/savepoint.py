@@ -12,6 +12,7 @@ from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import TEXT_FIELDS, Item, Reworded, Unconfirmed, item_label, list_items
 from stateark_core.model.text import byte_length, clip, day_of, head_bytes, human_size, one_line, short_time
 from stateark_core.model.versions import MAIN
+from stateark_core.render.drift import fate
 from stateark_core.render.folding import LEADING, MINOR, NORMAL, Section, fit_to_budget
 from stateark_core.render.pages import paginate
 
@@ -124,9 +125,13 @@ def _dated(section: Section, items: Sequence[Item], age: Callable[[Item], str] |
     )
 
 
-def _file_sections(savepoint: Savepoint, in_inbox: Mapping[str, str]) -> list[Section]:
+def _file_sections(savepoint: Savepoint, in_inbox: Mapping[str, str], gone: Mapping[str, str | None]) -> list[Section]:
     pending = [file_line(entry) + inbox_hint(in_inbox.get(entry.name)) for entry in savepoint.pending_files]
-    stored = [file_line(entry) for entry in savepoint.files if not entry.pending]
+    stored = [
+        f"{file_line(entry)} {fate(gone[entry.name])}" if entry.name in gone else file_line(entry)
+        for entry in savepoint.files
+        if not entry.pending
+    ]
     return [
         Section("Pending files (content not saved)", pending, noun="pending files"),
         Section(f"Files ({len(stored):,})", stored, weight=MINOR, noun="files"),
@@ -140,6 +145,7 @@ def resume_sections(
     in_inbox: Mapping[str, str],
     age: Callable[[Item], str],
     *,
+    gone: Mapping[str, str | None] | None = None,
     taken_in: bool = False,
 ) -> list[Section]:
     state = state_sections(savepoint, age)
@@ -160,7 +166,7 @@ def resume_sections(
             noun="journal entries",
         ),
         Section("Notes that it took in", list(map(note_line, savepoint.journal if taken_in else ())), noun="notes"),
-        *_file_sections(savepoint, in_inbox),
+        *_file_sections(savepoint, in_inbox, gone or {}),
     ]
 
 
@@ -198,6 +204,6 @@ def state_page(savepoint: Savepoint, budget: int) -> str:
     how_to_resume = state.pop("resume_instructions")
     warnings = Section("Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING, ranked=True)
     header = f"{heading(savepoint, savepoint.project_name)}\n{saved_line(savepoint)}\n"
-    sections = [warnings, *state.values(), *_file_sections(savepoint, {}), how_to_resume]
+    sections = [warnings, *state.values(), *_file_sections(savepoint, {}, {}), how_to_resume]
     where = "state.json, meta.json and manifest.json have everything."
     return fit_to_budget(header, sections, budget, lambda _: where).text

@@ -13,6 +13,7 @@ from stateark_core.disk.files import stored_path
 from stateark_core.disk.folder import SET_ASIDE
 from stateark_core.disk.staging import Staging
 from stateark_core.errors import InvalidInputError
+from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.model.artifacts import Artifact, FileEntry, artifact_path
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.file_names import FileFinder
@@ -45,10 +46,13 @@ _ABOUT_THE_SAVE = (
 )
 
 
-def attach(context: Context, name: str, artifact: Artifact, version: str, max_bytes: int | None) -> AttachResult:
+def attach(
+    context: Context, name: str, artifact: Artifact, version: str, max_bytes: int | None, working_folder: str | None
+) -> AttachResult:
     with lock_project(context, name) as writer:
         old = writer.folder.read(resolve_version(writer.index, version)).unaltered()
-        files, entry, findings = _plan(writer, old, artifact, max_bytes)
+        copy = WorkingCopy(context, writer.folder, working_folder)
+        files, entry, findings = _plan(writer, copy, old, artifact, max_bytes)
         replaced = FileFinder(Snapshot.of(old).files).exact(entry.name)
         with Staging(writer.folder) as staging:
             if not entry.pending and writer.carrier(staging, [], [old.version]).place(entry) is Placed.NOWHERE:
@@ -73,14 +77,14 @@ def attach(context: Context, name: str, artifact: Artifact, version: str, max_by
 
 
 def _plan(
-    writer: Writer, old: Savepoint, artifact: Artifact, max_bytes: int | None
+    writer: Writer, copy: WorkingCopy, old: Savepoint, artifact: Artifact, max_bytes: int | None
 ) -> tuple[dict[str, FileEntry], FileEntry, list[Finding]]:
     before = Snapshot.of(old).files
-    intake = Intake(writer, before, max_bytes)
+    intake = Intake(writer, copy, before, max_bytes)
     intake.take([artifact])
     if len(intake.sent_files) != 1 or not intake.sent_files[0].name.strip():
         raise InvalidInputError("attach takes one file, with a name. For a folder, make a savepoint.")
-    sent_file = intake.sent_files[0]
+    sent_file = evolve(intake.sent_files[0], from_folder=False)
     if sent_file.problem and not (sent_file.blob or sent_file.edits):
         raise InvalidInputError(f"{one_line(sent_file.name)} was not attached: {sent_file.problem}.")
     plan = writer.plan(Snapshot(files=before), SaveRequest(files=[sent_file]), [old.version], keep_notes=True, notes=())
@@ -90,7 +94,7 @@ def _plan(
     entry = evolve(plan.snapshot.files[name], carried_forward_from=None)
     if entry.pending and (known := FileFinder(before).find(sent_file.name)) and not known.pending:
         raise InvalidInputError(f"{known.name} is already stored in {old.version}. Attach content to replace it.")
-    return {**plan.snapshot.files, name: entry}, entry, list(plan.warnings)
+    return {**plan.snapshot.files, name: entry}, entry, [*intake.warnings, *plan.warnings]
 
 
 def _keep_replaced(

@@ -50,8 +50,10 @@ def commit(
         savepoint = _describe(writer, plan, request, [parent.savepoint for parent in parents], files)
         merges_into = merges_into or continued.merges_into
         seen = tuple(each.id for parent in parents for each in lineage_of(parent.savepoint).attachments)
+        newest_source = restored or max(parents, key=lambda each: each.savepoint.created_at, default=None)
+        git = request.git or (newest_source.savepoint.git if newest_source else None)
         lineage = evolve(plan.lineage if merges_into else Lineage(), seen_attachments=seen)
-        savepoint = evolve(savepoint, branch=branch, merges_into=merges_into, lineage=lineage)
+        savepoint = evolve(savepoint, branch=branch, merges_into=merges_into, lineage=lineage, git=git)
         if id_from_content:
             identity = " ".join([*sorted(savepoint.parents), savepoint.fingerprint or ""])
             newest = max(parent.savepoint.created_at for parent in parents)

@@ -4,6 +4,7 @@ import base64
 import binascii
 import functools
 import os
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO
@@ -12,27 +13,39 @@ from attrs import evolve
 
 from stateark_core.disk.contents import TooLargeError
 from stateark_core.errors import InvalidInputError
-from stateark_core.folders.source_tree import is_store_data, private_reason, walk_tree
-from stateark_core.logs import suppress_and_log
+from stateark_core.folders.confinement import as_named_on_disk, locate
+from stateark_core.folders.places import folder_id, real_path
+from stateark_core.folders.source_tree import usually_holds_keys, walk_tree
+from stateark_core.folders.working_copy import WorkingCopy, name_on_disk
 from stateark_core.model import codec
-from stateark_core.model.artifacts import Artifact, Blob, FileEntry, blob_of
+from stateark_core.model.artifacts import Artifact, FileEntry, blob_of
 from stateark_core.model.encodings import known_encoding
-from stateark_core.model.file_names import FileFinder, plain_name, with_plain_spaces
+from stateark_core.model.file_names import FileFinder, plain_name, safe_name
+from stateark_core.model.savepoint import Finding
 from stateark_core.model.text import human_size, marked_encoding, one_line, quote, scrub
 from stateark_core.write.request import SentFile, require_file_count
 from stateark_core.write.writer import Writer
 
 _CONTENT_FIELDS = {"text": "text_content", "base64": "base64_content", "edit": "edits", "path": "path"}
 _LONGEST_LIKELY_LINE = 200
+_UNREADABLE = "its path names no readable file in the store's inbox or in a linked folder"
+_HOW_TO_LINK = " (the user links one with `stateark link`; .git and .env are never read)"
 
 
 class Intake:
-    def __init__(self, writer: Writer, existing: Mapping[str, FileEntry], limit: int | None = None) -> None:
+    def __init__(
+        self, writer: Writer, copy: WorkingCopy, existing: Mapping[str, FileEntry], limit: int | None = None
+    ) -> None:
         self._writer = writer
+        self._copy = copy
         self._existing = existing
         self._limit = limit or writer.context.settings.max_artifact_bytes
         self.sent_files: list[SentFile] = []
         self.skipped: list[str] = []
+        self.warnings: list[Finding] = []
+        # Saved files to drop, and those that `prune` would have dropped.
+        self.deletions: list[str] = []
+        self.prunable: list[str] = []
 
     def take(self, artifacts: Iterable[Artifact]) -> None:
         for artifact in artifacts:
@@ -45,16 +58,17 @@ class Intake:
                 sent_file = evolve(sent_file, encoding=encoding, problem=problem)
             source = artifact.source
             if isinstance(source, Path):
-                real = Path(os.path.realpath(_as_named_on_disk(source)))
-                self._take_path(
-                    real, real, evolve(sent_file, name=sent_file.name or ("" if real.is_dir() else scrub(source.name)))
-                )
+                real = Path(os.path.realpath(as_named_on_disk(source)))
+                name = sent_file.name or ("" if real.is_dir() else scrub(source.name))
+                self._take_path(real, real, evolve(sent_file, name=name), prune=artifact.prune)
             elif isinstance(source, bytes):
                 self.sent_files.append(self._with_bytes(sent_file, source))
             elif source is not None:
                 self.sent_files.append(self._with_stream(sent_file, source))
             else:
                 self._take_described(artifact, sent_file)
+        self.sent_files = list(map(self._with_its_folder, self.sent_files))
+        self._copy.remember()
 
     def _take_described(self, artifact: Artifact, sent_file: SentFile) -> None:
         # The content that is there counts for more than the label on it.
@@ -70,7 +84,7 @@ class Intake:
         if unused := {_CONTENT_FIELDS[how]: value for how, value in given.items() if how != transfer}:
             sent_file = evolve(sent_file, problem=f"{' and '.join(unused)} went unused", unused=unused)
         if transfer == "path" and artifact.path:
-            return self._take_confined(artifact.path, sent_file)
+            return self._take_confined(artifact.path, sent_file, prune=artifact.prune)
         if transfer == "text" and artifact.text_content is not None:
             sent_file = self._with_text(sent_file, artifact.text_content)
         elif transfer == "base64" and artifact.base64_content is not None:
@@ -124,64 +138,106 @@ class Intake:
     def _too_large(self, sent_file: SentFile) -> SentFile:
         return evolve(sent_file, problem=f"it is larger than the limit of {human_size(self._limit)}")
 
-    def _take_confined(self, path: str, sent_file: SentFile) -> None:
+    def _take_confined(self, path: str, sent_file: SentFile, *, prune: bool) -> None:
         """A path that a model chose. The refusal is the same whether or not such a file exists."""
         context = self._writer.context
-        allowed = [*context.links.folders_of(self._writer.folder.slug), Path(context.inbox)]
-        located = _locate(path, allowed, Path(os.path.realpath(context.root)))
+        located = locate(path, [*self._copy.linked, Path(context.inbox)], real_path(context.root))
+        refused_as = plain_name(sent_file.name) or plain_name(scrub(path)).rpartition("/")[2]
         if located is None:
-            problem = (
-                "its path names no readable file in the store's inbox or in a linked folder "
-                "(the user links one with `stateark link`; .git and .env are never read)"
+            self.sent_files.append(
+                evolve(sent_file, name=refused_as, problem=_UNREADABLE + _HOW_TO_LINK, unused={"path": path})
             )
-            name = plain_name(sent_file.name) or plain_name(scrub(path)).rpartition("/")[2]
-            self.sent_files.append(evolve(sent_file, name=name, problem=problem, unused={"path": path}))
-        else:
-            real, boundary = located
-            self._take_path(
-                real, boundary, evolve(sent_file, name=sent_file.name or scrub(real.relative_to(boundary).as_posix()))
-            )
-
-    def _take_path(self, path: Path, boundary: Path, sent_file: SentFile) -> None:
-        if not os.path.isdir(path):
-            self.sent_files.append(self._with_file(sent_file, str(path)))
             return
-        store_root = Path(os.path.realpath(self._writer.context.root))
-        prefix = plain_name(sent_file.name) and plain_name(sent_file.name) + "/"
-        wanted = []
-        for found in walk_tree(path, boundary, store_root):
+        real, boundary = located
+        name = sent_file.name or scrub(real.relative_to(boundary).as_posix())
+        self._drop_placeholder(refused_as, unless_named=None if os.path.isdir(real) else plain_name(name))
+        self._take_path(real, boundary, evolve(sent_file, name=name), prune=prune)
+
+    def _drop_placeholder(self, name: str, unless_named: str | None = None) -> None:
+        """A path that was refused before its folder was linked left a pending file, which would keep the name."""
+        entry = self._existing.get(name)
+        if entry and entry.pending and _UNREADABLE in (entry.note or "") and name != unless_named:
+            self.deletions.append(name)
+
+    def _take_path(self, path: Path, boundary: Path, sent_file: SentFile, *, prune: bool) -> None:
+        name = plain_name(sent_file.name)
+        # The folder that the saved names start from. Under any other name, the path is a source of its own.
+        parts = Path(name).parts
+        is_as_on_disk = not parts or Path(plain_name(path.as_posix())).parts[-len(parts) :] == parts
+        source = folder_id([path, *path.parents][len(parts)]) if is_as_on_disk else folder_id(path, name)
+        if os.path.isdir(path):
+            self._drop_placeholder(name)
+            self._take_folder(path, boundary, evolve(sent_file, name=name, folder_id=source), prune=prune)
+            return
+        self.sent_files.append(self._with_file(evolve(sent_file, folder_id=source), str(path)))
+        if usually_holds_keys(path.name):
+            message = (
+                f"{safe_name(name)} is a kind of file that holds keys. The user can erase it with `stateark purge`."
+            )
+            self.warnings.append(Finding("secret_detected", message, safe_name(name), lasting=True))
+
+    def _take_folder(self, path: Path, boundary: Path, folder: SentFile, *, prune: bool) -> None:
+        prefix, wanted = folder.name and folder.name + "/", []
+        for found in walk_tree(path, boundary, real_path(self._writer.context.root)):
             if found.skipped:
                 self.skipped.append(f"{one_line(prefix + found.relative)} ({found.skipped})")
             else:
                 wanted.append(found)
                 require_file_count(len(self.sent_files) + len(wanted))
-        self.skipped += [
-            f"{name} (not in the folder, so carried forward; delete it if it is gone)"
-            for name, entry in self._existing.items()
-            if name.startswith(prefix) and not entry.pending and not os.path.lexists(path / name.removeprefix(prefix))
-        ]
-        self.sent_files += [
-            self._with_file(
-                SentFile(name=prefix + each.relative, encoding=sent_file.encoding, from_folder=True), str(each.path)
+        names = {plain_name(prefix + each.relative) for each in wanted}
+        for entry in self._existing.values():
+            name = name_on_disk(entry) if entry.original_name else entry.name
+            if name in names or entry.pending or not name.startswith(prefix):
+                continue
+            if not _is_gone(path / name.removeprefix(prefix)):
+                continue
+            if entry.folder_id != folder.folder_id:
+                self.skipped.append(f"{entry.name} (not in the folder, so carried forward; delete it if it is gone)")
+            elif prune:
+                self.deletions.append(entry.name)
+            else:
+                self.prunable.append(entry.name)
+                self.skipped.append(f"{entry.name} (not in the folder any more, so carried forward; prune drops it)")
+        for each in wanted:
+            sent_file = SentFile(
+                name=prefix + each.relative, encoding=folder.encoding, from_folder=True, folder_id=folder.folder_id
             )
-            for each in wanted
-        ]
+            self.sent_files.append(self._with_file(sent_file, str(each.path)))
 
     def _with_file(self, sent_file: SentFile, path: str) -> SentFile:
-        disk, known = self._writer.folder.disk, self._existing.get(sent_file.name)
+        disk, content = self._writer.folder.disk, self._copy.content
+        known = self._existing.get(sent_file.name) or self._existing.get(safe_name(sent_file.name))
         try:
-            stream = disk.open(path)
+            status = os.stat(path)
+            if status.st_size > self._limit:
+                return self._too_large(sent_file)
+            # Most files of a folder are unchanged, and those are neither read nor copied.
+            if known and known.sha256 and content.holds(path, status, known.sha256, known.size_bytes):
+                self._writer.incoming.promised[known.sha256] = functools.partial(disk.open, path)
+                return evolve(sent_file, blob=blob_of(known))
+            read_at, stream = time.time_ns(), disk.open(path)
         except OSError as error:
             return evolve(sent_file, problem=f"it cannot be read ({error.strerror})")
         with stream:
-            size = os.fstat(stream.fileno()).st_size
-            if size > self._limit:
-                return self._too_large(sent_file)
-            # Most files of a folder are unchanged, and those need no scratch copy.
-            if known and known.sha256 and known.size_bytes == size and disk.measure(path) == (known.sha256, size):
-                self._writer.incoming.promised[known.sha256] = functools.partial(disk.open, path)
-                return evolve(sent_file, blob=Blob(known.sha256, size))
-            return self._with_stream(sent_file, stream)
+            sent_file = self._with_stream(sent_file, stream)
+        if sent_file.blob:
+            content.remember(status, sent_file.blob.sha256, read_at)
+        return sent_file
+
+    def _with_its_folder(self, sent_file: SentFile) -> SentFile:
+        """A chat often sends the text of a file that it has also written to disk."""
+        if sent_file.folder_id or not (sent_file.blob and self._copy.folders):
+            return sent_file
+        return evolve(sent_file, folder_id=self._copy.id_of_holder(plain_name(sent_file.name), sent_file.blob))
+
+
+def _is_gone(path: Path) -> bool:
+    """A file in a folder that cannot be read may well be there."""
+    try:
+        os.lstat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _has_only_escaped_breaks(text: str) -> bool:
@@ -194,38 +250,3 @@ def _has_only_escaped_breaks(text: str) -> bool:
     except codec.MalformedError:
         return True
     return False
-
-
-def _as_named_on_disk(path: Path) -> Path:
-    """The path itself, unless only one whose names differ in their kind of spaces exists."""
-    if os.path.lexists(path) or not any(map(str.isspace, str(path))):
-        return path
-    found = Path(path.anchor)
-    with suppress_and_log(OSError, ValueError):
-        for part in path.relative_to(found).parts:
-            names = [part] if os.path.lexists(found / part) else os.listdir(found)
-            (name,) = (name for name in names if with_plain_spaces(name) == with_plain_spaces(part))
-            found /= name
-        return found
-    return path
-
-
-def _locate(path: str, allowed: list[Path], store_root: Path) -> tuple[Path, Path] | None:
-    """The real path and the allowed folder that it lies in. A relative path is tried in each."""
-    spelled = os.path.expanduser(path.strip().replace("\\", "/")) if "\0" not in path else ""
-    boundaries = [Path(os.path.realpath(folder)) for folder in allowed]
-    # Merely resolving a network path would contact its server.
-    if not spelled or scrub(spelled) != spelled or (spelled.startswith("//") and not _below_any(spelled, allowed)):
-        return None
-    for start in [*boundaries, store_root]:
-        real = Path(os.path.realpath(_as_named_on_disk(start / spelled)))
-        boundary = next((folder for folder in boundaries if real.is_relative_to(folder)), None)
-        if boundary is None or not os.path.exists(real) or any(map(private_reason, real.relative_to(boundary).parts)):
-            continue
-        if boundary is boundaries[-1] or not is_store_data(real, store_root):
-            return real, boundary
-    return None
-
-
-def _below_any(path: str, folders: list[Path]) -> bool:
-    return any(Path(os.path.normpath(path)).is_relative_to(folder) for folder in folders)

@@ -42,7 +42,9 @@ class FilePlan:
         self._placed: dict[str, str] = {}
         # A name that is safe as it stands must not be taken by one that had to change.
         for sent_file in sorted(sent_files, key=lambda each: safe_name(each.name) != plain_name(each.name)):
-            if sent_file.edits:
+            if self._is_as_saved(sent_file):
+                self._placed[sent_file.name] = sent_file.name
+            elif sent_file.edits:
                 self._edit(sent_file)
             elif not (sent_file.blob or plain_name(sent_file.name)):
                 self.warnings.append(Finding("input_problem", "An artifact had neither a name nor content."))
@@ -50,6 +52,12 @@ class FilePlan:
             else:
                 self._put(sent_file)
         require_file_count(len(self.files))
+
+    def _is_as_saved(self, sent_file: SentFile) -> bool:
+        """An unchanged file of a folder is carried forward, and so not checked again."""
+        entry = self.files.get(sent_file.name) if sent_file.from_folder and not sent_file.encoding else None
+        is_same = entry and sent_file.blob and sent_file.blob.sha256 == entry.sha256
+        return bool(entry and is_same and entry.folder_id == sent_file.folder_id and entry.name not in self._placed)
 
     def _delete(self, names: Iterable[str]) -> None:
         finder = FileFinder(self._parent)
@@ -181,6 +189,7 @@ def _with_details(entry: FileEntry, sent_file: SentFile) -> FileEntry:
         kind=sent_file.kind or entry.kind,
         mime_type=sent_file.mime_type or entry.mime_type,
         note=sent_file.note or old_note,
+        folder_id=sent_file.folder_id or entry.folder_id,
     )
 
 

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import Artifact, Blob, Edit, InputProblem
+from stateark_core.model.drift import GitFacts
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.savepoint import Finding
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, State, is_given
@@ -29,6 +30,7 @@ class SentFile:
     has_byte_order_mark: bool = False
     # An encoding that is stated for a whole folder is meant for those of its files that are not UTF-8.
     from_folder: bool = False
+    folder_id: str | None = None
     edits: tuple[Edit, ...] = ()
     # What went wrong, and the input to keep because of it.
     problem: str | None = None
@@ -37,7 +39,7 @@ class SentFile:
 
 @frozen(kw_only=True)
 class SaveRequest:
-    """The arguments of `Project.save`. `files` is filled from `artifacts` once the project is locked."""
+    """The arguments of `Project.save`. `files` and `git` are filled in once the project is locked."""
 
     state: State = field(factory=State)
     add: State = field(factory=State)
@@ -56,6 +58,8 @@ class SaveRequest:
     aliases: Sequence[str] = ()
     applies_everywhere: bool | None = None
     problems: Sequence[InputProblem] = ()
+    working_folder: str | None = None
+    git: GitFacts | None = None
 
     @property
     def has_content(self) -> bool:

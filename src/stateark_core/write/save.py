@@ -1,13 +1,17 @@
 """Savepoint: apply a request to its base, and land it on its branch."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from attrs import evolve
 
 from stateark_core.context import Context
 from stateark_core.disk.files import walk_files
 from stateark_core.errors import InvalidInputError
+from stateark_core.folders.linking import link
+from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.model.artifacts import InputProblem
+from stateark_core.model.file_names import FileFinder
 from stateark_core.model.lineage import Lineage, file_id
 from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
@@ -42,6 +46,18 @@ def save(context: Context, name: str, request: SaveRequest) -> SaveResult:
     return announce_save(context, change, result, known, plan=plan)
 
 
+def start(context: Context, name: str, folder: Path, autosave: bool | None) -> None:
+    """Link `folder`, and give the project an empty first version if it has none."""
+    with lock_project(context, name, create=True) as writer:
+        link(context, writer.folder, folder, autosave)
+        if writer.index.versions:
+            return
+        request = SaveRequest(title="Project started", working_folder=str(folder))
+        result, known, plan = _save(writer, request)
+        change = writer.change("save")
+    announce_save(context, change, result, known, plan=plan)
+
+
 def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, Plan]:
     """The result, what the caller knew before, and the plan of the caller's own side."""
     index, problems = writer.index, list(request.problems)
@@ -64,16 +80,20 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
     base = head = branch_head(writer.folder, index, branch) if index.versions else Head(Savepoint())
     if base_label and base_label not in head.stands_for:
         base = version_head(writer.folder, index, base_label)
-    intake = Intake(writer, base.snapshot.files)
+    copy = WorkingCopy(writer.context, writer.folder, request.working_folder)
+    intake = Intake(writer, copy, base.snapshot.files)
     intake.take(request.artifacts)
-    request = evolve(request, files=intake.sent_files, problems=problems)
+    deletions = [*request.delete, *dict.fromkeys(intake.deletions)]
+    request = evolve(request, files=intake.sent_files, delete=deletions, problems=problems, git=copy.git_facts())
     meanwhile = Meanwhile(writer, base, head) if base is not head and not starts_branch else None
     others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
     plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
     doubts = _overwritten_attachments(base, request, plan) if index.versions else perhaps_not_new(writer, request.base)
     edits = edited_page_notices(writer.folder, head.savepoint.version) if index.versions else ()
     plan = evolve(
-        plan, warnings=[*doubts, *edits, *plan.warnings], lineage=_with_what_still_waits(writer, base, plan.lineage)
+        plan,
+        warnings=[*doubts, *edits, *intake.warnings, *plan.warnings],
+        lineage=_with_what_still_waits(writer, base, plan.lineage),
     )
     plan = with_dismissals(writer, with_options(writer, request, plan), [base, head] if index.versions else [])
     if meanwhile:
@@ -81,7 +101,30 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
     else:
         savepoint = commit(writer, plan, request, [base] if index.versions else [], branch)
         result, known = result_of(savepoint), base.savepoint
-    return evolve(result, renamed=tuple(plan.renamed), skipped=tuple(intake.skipped)), known, plan
+    result = evolve(
+        result,
+        warnings=(*result.warnings, *_edits_of_stale_copies(copy, request, base, plan)),
+        renamed=tuple(plan.renamed),
+        skipped=tuple(intake.skipped),
+        prunable=tuple(name for name in dict.fromkeys(intake.prunable) if name in plan.snapshot.files),
+    )
+    return result, known, plan
+
+
+def _edits_of_stale_copies(copy: WorkingCopy, request: SaveRequest, base: Head, plan: Plan) -> Iterable[Finding]:
+    """These are for the reply alone: Resume looks at the disk itself."""
+    edited = [each.name for each in request.files if each.edits] if copy.folders else []
+    finder = FileFinder(base.snapshot.files) if edited else None
+    for before in filter(None, map(finder.find, dict.fromkeys(edited))) if finder else ():
+        after = plan.snapshot.files.get(before.name, before)
+        changed, absent = copy.compare([before, after])
+        # A chat that made the same edit on disk has left nothing stale.
+        if len(changed) == 2 or (absent and copy.came_from_here(before)):
+            cause = "differs from the saved copy" if changed else "is gone, unlike the saved copy"
+            message = f"{before.name} in the linked folder {cause}, and an edit goes to the saved copy alone."
+            yield Finding(
+                "disk_differs", message + " To save what is on disk, send its path." * bool(changed), before.name
+            )
 
 
 def _with_what_still_waits(writer: Writer, base: Head, new: Lineage) -> Lineage:

@@ -13,6 +13,7 @@ from mcp.server import Server
 from stateark_core import NotFoundError, __version__
 from stateark_mcp.server.prompts import PromptHandlers
 from stateark_mcp.server.resources import ResourceHandlers
+from stateark_mcp.server.working_folder import WorkingFolder
 from stateark_mcp.tools.guidance import INSTRUCTIONS
 from stateark_mcp.tools.replies import Reply
 from stateark_mcp.tools.tool import Tool
@@ -22,8 +23,11 @@ _READER_THREADS, _WRITER_THREADS = 16, 256
 
 
 class ToolHandlers:
-    def __init__(self, toolbox: Toolbox) -> None:
+    """Only a server that the host itself started has a `working_folder`."""
+
+    def __init__(self, toolbox: Toolbox, working_folder: WorkingFolder | None = None) -> None:
         self._toolbox = toolbox
+        self._working_folder = working_folder
         # Separate pools, so that writers who wait for a lock never hold up a read.
         self._readers = anyio.CapacityLimiter(_READER_THREADS)
         self._writers = anyio.CapacityLimiter(_WRITER_THREADS)
@@ -34,12 +38,13 @@ class ToolHandlers:
         with self._counted():
             return types.ListToolsResult(tools=list(map(_described, await self._offered())))
 
-    async def call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         with self._counted():
             writes = any(tool.writes and tool.name == params.name for tool in await self._offered())
+            folder = await self._working_folder.find(context.session) if self._working_folder else None
             try:
                 reply = await anyio.to_thread.run_sync(
-                    lambda: self._toolbox.call(params.name, params.arguments or {}),
+                    lambda: self._toolbox.call(params.name, params.arguments or {}, folder=folder),
                     limiter=self._writers if writes else self._readers,
                 )
             except NotFoundError as error:

@@ -60,7 +60,7 @@ _PROMPTS = (
         _PROJECT | {"from_version": "Default: the one before.", "to_version": "Default: latest."},
     ),
 )
-_WHICH_PROJECT = "Take the project of this chat. If there is none, see list_projects and ask me."
+_WHICH_PROJECT = "Take the project of this chat. If there is none, resume_project without a name finds it."
 
 
 class PromptHandlers:

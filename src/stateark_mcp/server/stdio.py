@@ -14,6 +14,7 @@ from mcp.shared.message import SessionMessage
 
 from stateark_core import Store
 from stateark_mcp.server.build import ToolHandlers, server_around
+from stateark_mcp.server.working_folder import WorkingFolder
 from stateark_mcp.tools import wire
 from stateark_mcp.tools.toolbox import Toolbox
 
@@ -55,8 +56,12 @@ class _Requests:
 
 async def _serve(store: Store) -> None:
     toolbox = Toolbox(store)
-    tools = ToolHandlers(toolbox)
+    working_folder = WorkingFolder(store)
+    tools = ToolHandlers(toolbox, working_folder)
     server = server_around(toolbox, tools)
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, working_folder.forget_roots
+    )
     # A private descriptor: at exit, Python must not wait for a thread that is still reading sys.stdin.
     requests: Any = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb", closefd=False), tools)
     async with stdio_server(stdin=requests) as (reading, writing):

@@ -36,7 +36,8 @@ class ProjectCall:
 
 
 @frozen(kw_only=True)
-class PagedCall(ProjectCall):
+class PagedCall:
+    project_name: str | None = _argument()
     page: int = _argument("", 1)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from stateark_core import Resume, Savepoint, SaveResult
+from stateark_core import Artifact, Resume, Savepoint, SaveResult
 from stateark_mcp.tools.replies import reply_budget, visible_path
 from stateark_mcp.tools.text import byte_length
 from stateark_mcp.tools.tool import ToolContext
@@ -41,6 +41,20 @@ def how_to_attach(context: ToolContext, savepoint: Savepoint, text: str) -> str 
         return "This connection cannot read the inbox. The user can run `stateark attach`."
     known = f"project_name={_json(savepoint.project_name)}, version={_json(savepoint.version)}"
     return f"For a file in the inbox, call attach_artifact({known}, name=NAME, path=PATH)."
+
+
+def how_to_prune(result: SaveResult, artifacts: Sequence[Artifact]) -> str | None:
+    if not result.prunable:
+        return None
+    folders = [
+        {"path": each.path, **({"name": each.name} if each.name else {}), "prune": True}
+        for each in artifacts
+        if each.path and not any(file.name == (each.name or each.path) for file in result.savepoint.files)
+    ]
+    call = _call(
+        "savepoint", project_name=result.savepoint.project_name, base_version=result.next_base, artifacts=folders
+    )
+    return f"To drop the files that are gone from the folder, call {call}."
 
 
 def naming_the_review(context: ToolContext, result: Resume | SaveResult) -> str:

@@ -3,8 +3,9 @@
 import base64
 import functools
 
-from stateark_core import FileContent, InvalidInputError, Resume, paginate
+from stateark_core import FileContent, InvalidInputError, NotFoundError, Resume, paginate
 from stateark_mcp.tools import calls, next_calls, structured
+from stateark_mcp.tools.choosing import name_given, project_to_read
 from stateark_mcp.tools.replies import FRAME_BYTES, Output, chosen_project, page_of, paged, reply_budget, visible_path
 from stateark_mcp.tools.text import byte_length
 from stateark_mcp.tools.tool import ToolContext
@@ -23,14 +24,29 @@ _IMAGE_TYPES = {
 
 def resume_project(context: ToolContext, call: calls.ResumeCall) -> Output:
     budget = min(max(call.max_bytes or reply_budget(context), _SMALLEST_RESUME), reply_budget(context))
-    return _resumed(
-        context, context.store.resume(call.project_name, branch=call.branch, max_bytes=budget, page=call.page), budget
-    )
+    name = name_given(call.project_name)
+    try:
+        result = context.store.resume(
+            name,
+            folder=context.folder,
+            branch=call.branch,
+            max_bytes=budget,
+            page=call.page,
+            drift=not context.caller.remote,
+        )
+    except NotFoundError as error:
+        if name or call.branch:
+            raise
+        # To be asked which project is no failure.
+        return Output([str(error)])
+    return _resumed(context, result, budget)
 
 
 def get_savepoint(context: ToolContext, call: calls.GetSavepointCall) -> Output:
-    project = context.store.find(call.project_name)
-    return _resumed(context, project.resume(call.version, page=call.page), reply_budget(context))
+    project = project_to_read(context, call.project_name)
+    return _resumed(
+        context, project.resume(call.version, page=call.page, drift=not context.caller.remote), reply_budget(context)
+    )
 
 
 def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
@@ -49,10 +65,10 @@ def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
 
 
 def review_project(context: ToolContext, call: calls.ReviewCall) -> Output:
-    project = context.store.find(call.project_name)
+    project = project_to_read(context, call.project_name)
     notice = chosen_project(project)
     budget = max(reply_budget(context) - FRAME_BYTES, _SMALLEST_RESUME)
-    result = project.review(branch=call.branch, max_bytes=budget, page=call.page)
+    result = project.review(branch=call.branch, max_bytes=budget, page=call.page, drift=not context.caller.remote)
     described = {"project": result.project, "version": result.version}
     return Output(
         [result.text, *filter(None, [notice])], lambda: described | {"related": structured.plain(result.related)}
@@ -60,12 +76,12 @@ def review_project(context: ToolContext, call: calls.ReviewCall) -> Output:
 
 
 def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
-    project = context.store.find(call.project_name)
+    project = project_to_read(context, call.project_name)
     content = project.read(call.artifact_name, call.version, encoding=call.encoding)
     entry, text = content.entry, content.text
     notices = [
         paginate(notice, min(reply_budget(context) // 3, 600))[0]
-        for notice in (chosen_project(project), content.notice)
+        for notice in (chosen_project(project), content.notice, None if context.caller.remote else content.disk_notice)
         if notice
     ]
     described = {"artifact": structured.plain(entry), "local_path": visible_path(context, content.path)}
@@ -108,21 +124,21 @@ def _binary(context: ToolContext, content: FileContent, notices: list[str], desc
 
 
 def journal(context: ToolContext, call: calls.PagedCall) -> Output:
-    project = context.store.find(call.project_name)
+    project = project_to_read(context, call.project_name)
     notes = project.journal()
     texts = paged(context, notes.text, call.page, project)
     return Output(texts, lambda: {"project": project.name, "pending_entries": structured.notes(notes)})
 
 
 def history(context: ToolContext, call: calls.PagedCall) -> Output:
-    project = context.store.find(call.project_name)
+    project = project_to_read(context, call.project_name)
     result = project.history()
     texts = paged(context, result.text, call.page, project)
     return Output(texts, lambda: {"project": result.project, "savepoints": structured.plain(result.versions)})
 
 
 def diff_savepoints(context: ToolContext, call: calls.DiffCall) -> Output:
-    project = context.store.find(call.project_name)
+    project = project_to_read(context, call.project_name)
     diff = project.diff(call.from_version, call.to_version, file=call.artifact_name)
     return Output(paged(context, diff.text, call.page, project), lambda: structured.compared(diff))
 

@@ -26,10 +26,11 @@ class Caller:
 
 @frozen
 class ToolContext:
-    """The `store` that a tool works on, and the `caller` that it answers."""
+    """The `store` that a tool works on, the `caller` that it answers, and that caller's working `folder`, if known."""
 
     store: Store
     caller: Caller
+    folder: str | None = field(default=None, kw_only=True)
 
 
 @frozen

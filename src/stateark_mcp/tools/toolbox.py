@@ -4,6 +4,8 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+from attrs import evolve
+
 from stateark_core import InvalidInputError, NotFoundError, StateArkError, Store, paginate
 from stateark_mcp.logs import logger
 from stateark_mcp.registry import PLUGIN_FAULTS
@@ -46,16 +48,18 @@ class Toolbox:
         tools, _ = load_tools(self._context.store)
         return {tool.name: tool for tool in tools}
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(self, name: str, arguments: Mapping[str, Any], *, folder: str | None = None) -> Reply:
         """Run the tool `name` with `arguments`, which are parsed JSON. It blocks until the work is done.
 
+        `folder` is the user's working folder, which a remote caller never has.
         An unknown tool raises `NotFoundError`. Any other failure is a reply with `is_error`, worded for the model.
         """
         tool = self._by_name.get(name)
         if tool is None:
             raise NotFoundError(f"Unknown tool. The tools are {', '.join(each.name for each in self.tools)}.")
         try:
-            output = self._run(tool, arguments)
+            context = self._context if self._context.caller.remote else evolve(self._context, folder=folder)
+            output = self._run(context, tool, arguments)
             structured = well_formed_json(output.structured()) if self._is_structured and output.structured else None
             return Reply(texts=self._within_budget(*output.texts), image=output.image, structured=structured)
         except StateArkError as error:
@@ -70,25 +74,25 @@ class Toolbox:
             )
         return Reply(texts=self._within_budget(message), is_error=True)
 
-    def _run(self, tool: Tool, arguments: Mapping[str, Any]) -> Output:
+    def _run(self, context: ToolContext, tool: Tool, arguments: Mapping[str, Any]) -> Output:
         if tool.writes and self._context.caller.read_only:
             raise InvalidInputError(f"This connection is read-only, so {tool.name} wrote nothing.")
         if not isinstance(arguments, Mapping):
             raise InvalidInputError("The arguments must be an object. Nothing was done.")
         if not isinstance(tool, BuiltinTool):
-            return self._run_and_page(tool, dict(arguments))
+            return self._run_and_page(context, tool, dict(arguments))
         call, unclear = decode(tool.arguments, arguments)
         if not tool.keeps_unclear_input:
             _refuse_mistakes(unclear)
-        output: Output = tool.run(self._context, call, *([unclear] if tool.keeps_unclear_input else []))
+        output: Output = tool.run(context, call, *([unclear] if tool.keeps_unclear_input else []))
         return output
 
-    def _run_and_page(self, tool: Tool, arguments: dict[str, Any]) -> Output:
+    def _run_and_page(self, context: ToolContext, tool: Tool, arguments: dict[str, Any]) -> Output:
         page_keys = [] if tool.writes else [key for key in arguments if key.lower() == PAGE]
         paging, unclear_page = decode(PageArgument, {key: arguments.pop(key) for key in page_keys})
         call, unclear = decode(tool.arguments, arguments)
         _refuse_mistakes([*unclear, *unclear_page])
-        text = tool.run(self._context, call)
+        text = tool.run(context, call)
         if not isinstance(text, str):
             raise TypeError(f"{tool.name} returned {type(text).__name__}, not text")
         text, budget = well_formed(text), reply_budget(self._context)

@@ -30,7 +30,7 @@ def savepoint(context: ToolContext, call: calls.SavepointCall, unclear: Sequence
         if artifact.path and context.caller.remote:
             problems.append(InputProblem(f"artifacts[{number}].path", f"{_NO_PATHS}. Send the content instead."))
             artifacts[number] = _without_path(artifact)
-    result = context.store.project(call.project_name).save(
+    result = context.store.project(call.project_name, folder=context.folder).save(
         call.state,
         add=call.add,
         retire={each.item: each.reason for each in call.retire},
@@ -49,7 +49,8 @@ def savepoint(context: ToolContext, call: calls.SavepointCall, unclear: Sequence
         applies_everywhere=call.applies_everywhere,
         input_problems=problems,
     )
-    return _saved(context, result, _replaced_characters(artifacts))
+    notices = [_replaced_characters(artifacts), next_calls.how_to_prune(result, artifacts)]
+    return _saved(context, result, "\n".join(filter(None, notices)))
 
 
 def _replaced_characters(artifacts: Sequence[Artifact]) -> str | None:
@@ -110,7 +111,7 @@ def _cut_to_budget(context: ToolContext, text: str) -> str:
 def attach_artifact(context: ToolContext, call: calls.AttachCall) -> Output:
     if call.artifact.path and context.caller.remote:
         raise InvalidInputError(f"{_NO_PATHS}. Send the content instead.")
-    project = context.store.project(call.project_name)
+    project = context.store.project(call.project_name, folder=context.folder)
     result = project.attach(call.artifact, call.version)
     return Output(
         ["\n".join(filter(None, [result.text.removesuffix("\n"), _replaced_characters([call.artifact])]))],

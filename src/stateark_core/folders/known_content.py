@@ -1,0 +1,62 @@
+"""Which files on disk are known to hold which content, so that an unchanged file is not read again.
+
+The cache is a set of numbers, each a hash of a file's size, times and inode with its content's SHA-256. It holds
+no name and no content, so a purge has nothing to erase in it.
+"""
+
+import os
+import stat
+import time
+import zlib
+from array import array
+
+from stateark_core.disk.folder import ProjectFolder
+from stateark_core.logs import suppress_and_log
+from stateark_core.model.limits import MAX_FILES
+
+_CACHE = ".disk-cache"
+_SECOND = 1_000_000_000
+# A second change within one tick of the file system's clock would leave the times as they are.
+_TICK_NS, _COARSE_TICK_NS = _SECOND // 50, 2 * _SECOND
+_MOST_KEPT = 3 * MAX_FILES
+
+
+class KnownContent:
+    def __init__(self, project: ProjectFolder) -> None:
+        self._project = project
+        self._path = f"{project.path}/{_CACHE}"
+        self._stored = array("q")
+        with suppress_and_log(OSError, ValueError):
+            self._stored.frombytes(project.disk.read(self._path) or b"")
+        self._known = set(self._stored)
+        self._new: list[int] = []
+
+    def holds(self, path: str, status: os.stat_result, sha256: str, size: int | None) -> bool:
+        """Whether the file at `path`, which has `status`, is this content."""
+        if status.st_size != size or not stat.S_ISREG(status.st_mode):
+            return False
+        if _token(status, sha256) in self._known:
+            return True
+        read_at = time.time_ns()
+        with suppress_and_log(OSError):
+            if self._project.disk.measure(path) == (sha256, size):
+                self.remember(status, sha256, read_at)
+                return True
+        return False
+
+    def remember(self, status: os.stat_result, sha256: str, read_at: int) -> None:
+        """`status` and the time `read_at` must both be from before the file was read."""
+        changed_at = max(status.st_mtime_ns, status.st_ctime_ns)
+        if read_at - changed_at > (_TICK_NS if status.st_mtime_ns % _SECOND else _COARSE_TICK_NS):
+            self._new.append(_token(status, sha256))
+
+    def store(self) -> None:
+        if self._new and os.access(self._project.path, os.W_OK):
+            newest = (self._stored + array("q", self._new))[-_MOST_KEPT:]
+            with suppress_and_log(OSError):
+                self._project.disk.replace(self._path, [newest.tobytes()], durable=False)
+
+
+def _token(status: os.stat_result, sha256: str) -> int:
+    # Python hashes a tuple of whole numbers the same way in every process.
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, zlib.crc32(sha256.encode())))
