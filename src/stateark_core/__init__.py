@@ -23,6 +23,7 @@ from stateark_core.model.change import Change, ChangeKind
 from stateark_core.model.chats import Chat, Recorded, Rewind, Turn, UnsavedChat
 from stateark_core.model.diff import Diff, FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.drift import Drift, GitFacts
+from stateark_core.model.importing import ImportedFile, ImportedItem, SaveCall
 from stateark_core.model.journal import JournalEntry, NoteType
 from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
@@ -52,6 +53,7 @@ from stateark_core.model.text import without_paths
 from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.embedder import Embedder
 from stateark_core.plugins.hooks import hookimpl, hookspec
+from stateark_core.plugins.importer import Importer, read_document
 from stateark_core.project import Project
 from stateark_core.project_chats import Chats
 from stateark_core.render.pages import paginate
@@ -86,6 +88,9 @@ __all__ = [
     "GitFacts",
     "History",
     "Import",
+    "ImportedFile",
+    "ImportedItem",
+    "Importer",
     "InputProblem",
     "InvalidInputError",
     "Item",
@@ -114,6 +119,7 @@ __all__ = [
     "Review",
     "Rewind",
     "Reworded",
+    "SaveCall",
     "SaveResult",
     "Savepoint",
     "SearchHit",
@@ -134,5 +140,6 @@ __all__ = [
     "hookimpl",
     "hookspec",
     "paginate",
+    "read_document",
     "without_paths",
 ]

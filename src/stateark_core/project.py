@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,7 @@ from stateark_core.model.artifacts import Artifact, InputProblem
 from stateark_core.model.diff import Diff
 from stateark_core.model.drift import Drift
 from stateark_core.model.encodings import require_encoding
+from stateark_core.model.importing import ImportedItem
 from stateark_core.model.journal import JournalEntry, NoteType, new_entry
 from stateark_core.model.limits import MAX_TITLE_CHARS
 from stateark_core.model.project_names import checked_name
@@ -27,6 +29,7 @@ from stateark_core.model.results import (
     Export,
     FileContent,
     History,
+    Import,
     Listing,
     NoteResult,
     Progress,
@@ -184,15 +187,30 @@ class Project:
 
     @explaining_os_errors()
     def note(
-        self, summary: str, *, type: NoteType = "other", detail: str | None = None, session_id: str | None = None
+        self,
+        summary: str,
+        *,
+        type: NoteType = "other",
+        detail: str | None = None,
+        session_id: str | None = None,
+        at: str | date | None = None,
     ) -> NoteResult:
         """Record a turning point. Resume shows it, and the next save takes it in.
 
         `summary` is one sentence, `type` its sort and `detail` any more. `session_id` names the chat.
+        `at` is the day or time at which it happened, if that was not now.
         """
         from stateark_core.write.note import note
 
-        return note(self._context, self._name, new_entry(summary, type, detail, session_id))
+        return note(self._context, self._name, new_entry(summary, type, detail, session_id, at))
+
+    @explaining_os_errors()
+    def import_items(self, items: Iterable[ImportedItem], *, dry_run: bool = False) -> Import:
+        """Save those of `items` that the project never held, with their own dates. `dry_run` only says which."""
+        from stateark_core.exchange.importing.run import import_parts
+
+        parts = strict.require_each(items, ImportedItem, "items")
+        return import_parts(self._context, self._name, parts, dry_run=dry_run)
 
     @explaining_os_errors()
     def attach(self, artifact: Artifact, version: str = LATEST, *, max_bytes: int | None = None) -> AttachResult:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -26,6 +26,7 @@ from stateark_core.model.results import (
     Progress,
     ProjectSummary,
     Resume,
+    SaveResult,
     SearchHit,
     Verification,
     no_progress,
@@ -220,6 +221,40 @@ class Store:
         from stateark_core.exchange.archive import import_zip
 
         return import_zip(self._context, Path(os.path.expanduser(path)), name, progress or no_progress)
+
+    @explaining_os_errors()
+    def import_path(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        match: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Import:
+        """Take in what is new in the file or folder at `path`, in any format that is understood, telling `progress`.
+
+        `name` is the project, by default the one that the source names or is linked to. `match` keeps only the
+        conversations that hold that text. `dry_run` only says what would come in.
+        """
+        from stateark_core.exchange.importing.run import import_path
+
+        return import_path(
+            self._context, path, name, self._save_in, match=match, dry_run=dry_run, progress=progress or no_progress
+        )
+
+    @explaining_os_errors()
+    def import_reply(self, text: str, *, name: str | None = None, dry_run: bool = False) -> Import:
+        """Save the `stateark` block in `text`, a chat's answer to a handoff. It can name no path on disk.
+
+        With `name`, it goes to that project, and a block for another is refused. `dry_run` only says what it would do.
+        """
+        from stateark_core.exchange.importing.reply import import_call, require_call
+
+        return import_call(self._context, require_call(self._context, text), name, None if dry_run else self._save_in)
+
+    def _save_in(self, name: str, arguments: Mapping[str, Any]) -> SaveResult:
+        return self.project(name).save(**arguments)
 
     @explaining_os_errors()
     def trashed(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from stateark_core import hookimpl
+from stateark_core import InputProblem, SaveCall, hookimpl
 from stateark_mcp import hookspecs
 
 if TYPE_CHECKING:
@@ -43,3 +43,10 @@ def stateark_hosts() -> "list[Host]":
     from stateark_mcp.hosts.table import BUILTIN_HOSTS
 
     return list(BUILTIN_HOSTS)
+
+
+@hookimpl
+def stateark_read_reply(text: str) -> list[SaveCall | InputProblem]:
+    from stateark_mcp.tools.written_call import read_reply
+
+    return list(filter(None, [read_reply(text)]))

@@ -3,21 +3,19 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any, get_args
+from typing import Any, get_args
 
 import attrs
 import click
 
-from stateark_core import Artifact, Edit, InvalidInputError, NoteType, Project, Rejected, SaveResult, State
+from stateark_core import Artifact, Edit, NoteType, Project, Rejected, SaveResult, State
 from stateark_core.cli.output import echo, echo_document, echo_json
 from stateark_core.cli.parameters import json_option, open_store, project_argument, working_folder
+from stateark_core.cli.state_file import read_state, with_flags
 from stateark_core.folders.places import below
-from stateark_core.model import records
-from stateark_core.model.codec import MalformedError
 from stateark_core.model.file_names import with_plain_spaces
-from stateark_core.model.limits import MAX_STATE_BYTES
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, item_label
-from stateark_core.model.text import count, listing
+from stateark_core.model.text import count
 
 _TEXT_FLAGS = {
     "executive_summary": ("--summary", "Replace the summary."),
@@ -46,7 +44,7 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--title", help="A title for this version.")
 @click.option("--description", help="Replace the project's description.")
 @_state_options
-@click.option("--state", "state_file", type=click.File("rb"), help="Fields to replace, as in state.json; - is stdin.")
+@click.option("--state", "state_file", type=click.File("rb"), help="A state.json or a savepoint call; - is stdin.")
 @click.option(
     "--retire",
     nargs=2,
@@ -84,11 +82,12 @@ def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
     edits: dict[str, list[Edit]] = {}
     for name, old, new in options["edits"]:
         edits.setdefault(name, []).append(Edit(old, new))
-    result = target.save(
-        attrs.evolve(_read_state(options["state_file"]), **texts),
-        add=State(**lists),
-        retire=dict(options["retire"]),
-        artifacts=[
+    state, call = read_state(options["state_file"], project)
+    flags = {
+        "state": attrs.evolve(state, **texts),
+        "add": State(**lists),
+        "retire": dict(options["retire"]),
+        "artifacts": [
             *(
                 Artifact.from_disk(
                     path, _name_for(path, _bases(target)), prune=options["prune"], encoding=options["encoding"]
@@ -101,19 +100,19 @@ def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -
             ),
             *map(Artifact.pending, options["pending"]),
         ],
-        delete=options["delete"],
-        base=options["base"],
-        branch=options["branch"],
-        title=options["title"],
-        description=options["description"],
-        checkpoint_type="major" if options["major"] else "minor",
-        source_platform="cli",
-        sync_to_cloud=not options["local_only"],
-        reviewed=options["reviewed"],
-        aliases=options["aliases"],
-        applies_everywhere=options["everywhere"],
-    )
-    echo_saved(result, as_json)
+        "delete": options["delete"],
+        "base": options["base"],
+        "branch": options["branch"],
+        "title": options["title"],
+        "description": options["description"],
+        "checkpoint_type": "major" if options["major"] else "minor",
+        "source_platform": "cli",
+        "sync_to_cloud": not options["local_only"],
+        "reviewed": options["reviewed"],
+        "aliases": options["aliases"],
+        "applies_everywhere": options["everywhere"],
+    }
+    echo_saved(target.save(**with_flags(call, flags)), as_json)
 
 
 def echo_saved(result: SaveResult, as_json: bool) -> None:
@@ -128,19 +127,6 @@ def echo_saved(result: SaveResult, as_json: bool) -> None:
     if result.conflicts:
         savepoint = result.savepoint
         echo(f"\nFrom here: stateark merge {savepoint.project_slug} {savepoint.branch} --theirs NAME (or --ours NAME)")
-
-
-def _read_state(stream: IO[bytes] | None) -> State:
-    if stream is None:
-        return State()
-    try:
-        state = records.decode_state(stream.read(8 * MAX_STATE_BYTES))
-    except MalformedError as error:
-        raise InvalidInputError(f"--state cannot be read: {error}.") from error
-    if state.unknown_keys:
-        known = ", ".join(TEXT_FIELDS + LIST_FIELDS)
-        raise InvalidInputError(f"--state has no field {listing(state.unknown_keys)}. The fields are {known}.")
-    return state
 
 
 def _bases(project: Project) -> list[Path]:

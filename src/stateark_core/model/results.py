@@ -10,7 +10,7 @@ from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.drift import Drift
 from stateark_core.model.journal import JournalEntry
 from stateark_core.model.savepoint import Finding, Savepoint, VersionInfo
-from stateark_core.model.state import Item
+from stateark_core.model.state import Item, Retired
 from stateark_core.model.strict import text_field
 from stateark_core.model.text import as_text, scrub
 
@@ -266,11 +266,22 @@ class Export:
 
 @frozen(kw_only=True)
 class Import:
-    """The versions that an import added, and a message for each line of them that could not be merged."""
+    """The versions that an import added, and a message for each line of them that could not be merged.
+
+    From anything but StateArk's own zip, it also has what was new, the `problems` of what could not be read, and
+    the result of the save that it made. After a dry run, these say what would come in.
+    """
 
     project: str
     versions: tuple[str, ...]
     conflicts: tuple[str, ...]
+    items: tuple[Item, ...] = ()
+    retired: tuple[Retired, ...] = ()
+    files: tuple[str, ...] = ()
+    chats: int = 0
+    problems: tuple[str, ...] = ()
+    saved: SaveResult | None = None
+    text: str = ""
 
 
 def no_progress(done: int, total: int, name: str) -> None:

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
+from stateark_core.model.artifacts import InputProblem
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.change import Change
+from stateark_core.model.importing import SaveCall
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.embedder import Embedder
+from stateark_core.plugins.importer import Importer
 from stateark_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -53,6 +56,16 @@ def stateark_after_change(change: Change) -> None:
 @hookspec
 def stateark_embedder(settings: Settings) -> Embedder | None:
     """Return an `Embedder`, without loading it, or None. The last one that is given serves."""
+
+
+@hookspec
+def stateark_importers() -> Iterable[Importer] | None:
+    """Return an `Importer` for each format that `stateark import` should understand."""
+
+
+@hookspec
+def stateark_read_reply(text: str) -> Iterable[SaveCall | InputProblem] | None:
+    """Return the savepoint call that a chat wrote into `text`, or the problem with it. The MCP plugin does this."""
 
 
 @hookspec

@@ -75,7 +75,7 @@ def make_plan(
         renamed=files.renamed,
         contents=list(files.edited.values()),
         added=list(dict.fromkeys([*items.arrived, *items.added.values()])),
-        retired=items.retired,
+        retired=[*items.retired, *request.retired_before],
         retired_by_part=items.retired_by_part,
         reworded=items.reworded,
         dropped=items.dropped,

@@ -11,7 +11,7 @@ from stateark_core.model.artifacts import Artifact, Blob, Edit, InputProblem
 from stateark_core.model.drift import GitFacts
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, State, is_given
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, Retired, State, is_given
 from stateark_core.model.text import byte_length, human_size, quote
 
 
@@ -60,12 +60,15 @@ class SaveRequest:
     problems: Sequence[InputProblem] = ()
     working_folder: str | None = None
     git: GitFacts | None = None
+    # From an import: the day on which each item was first said, by long id, and items that had ended by then.
+    days: Mapping[str, str] = field(factory=dict)
+    retired_before: Sequence[Retired] = ()
 
     @property
     def has_content(self) -> bool:
         fields = (is_given(self.state, name) for name in TEXT_FIELDS + LIST_FIELDS)
         kept = (problem.value is not None for problem in self.problems)
-        return any([*fields, *kept, self.add != State(), self.retire, self.artifacts, self.delete])
+        return any([*fields, *kept, self.add != State(), self.retire, self.retired_before, self.artifacts, self.delete])
 
 
 @frozen

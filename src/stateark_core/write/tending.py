@@ -1,6 +1,6 @@
 """A new version's dates, its review mark and its dismissed warnings, carried on from its parents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
@@ -14,12 +14,15 @@ from stateark_core.read.origins import complete_tending, origin_in, statements
 from stateark_core.write.writer import Writer
 
 
-def next_tending(writer: Writer, savepoint: Savepoint, sources: Sequence[Head], dismissed: Sequence[str]) -> Tending:
+def next_tending(
+    writer: Writer, savepoint: Savepoint, sources: Sequence[Head], dismissed: Sequence[str], days: Mapping[str, str]
+) -> Tending:
     earlier = [complete_tending(writer.folder, writer.index, source.savepoint) for source in sources]
     own = origin_in(savepoint)
     # A note that stays unconfirmed dates from when it was made.
     noted = ((as_unconfirmed(note), note.at) for note in savepoint.journal if savepoint.unconfirmed)
     known = {long_id(item.field, item.text): Origin(day_of(at), own.version_id) for item, at in noted if at}
+    known |= {each: Origin(day, own.version_id) for each, day in days.items()}
     # The first source wins, so that the result does not depend on a clock.
     for _, origins in reversed(earlier):
         known |= origins

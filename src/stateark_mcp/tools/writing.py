@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 
@@ -25,32 +26,41 @@ _CUT = "\n(Cut short. resume_project shows the rest.)"
 
 
 def savepoint(context: ToolContext, call: calls.SavepointCall, unclear: Sequence[InputProblem]) -> Output:
-    problems, artifacts = list(unclear), list(call.artifacts)
-    for number, artifact in enumerate(artifacts):
-        if artifact.path and context.caller.remote:
-            problems.append(InputProblem(f"artifacts[{number}].path", f"{_NO_PATHS}. Send the content instead."))
-            artifacts[number] = _without_path(artifact)
-    result = context.store.project(call.project_name, folder=context.folder).save(
-        call.state,
-        add=call.add,
-        retire={each.item: each.reason for each in call.retire},
-        artifacts=artifacts,
-        delete=call.deleted_artifacts,
-        base=call.base_version,
-        branch=call.branch,
-        title=call.title,
-        description=call.project_description,
-        checkpoint_type=call.checkpoint_type,
-        source_platform=call.source_platform,
-        # An unclear answer to "may this leave the machine?" is a no.
-        sync_to_cloud=call.sync_to_cloud and not any(problem.field == "sync_to_cloud" for problem in unclear),
-        reviewed=call.reviewed,
-        aliases=call.aliases,
-        applies_everywhere=call.applies_everywhere,
-        input_problems=problems,
-    )
+    arguments = save_arguments(call, unclear, why_no_paths=_NO_PATHS if context.caller.remote else None)
+    result = context.store.project(call.project_name, folder=context.folder).save(**arguments)
+    artifacts = arguments["artifacts"]
     notices = [_replaced_characters(artifacts), next_calls.how_to_prune(result, artifacts)]
     return _saved(context, result, "\n".join(filter(None, notices)))
+
+
+def save_arguments(
+    call: calls.SavepointCall, unclear: Sequence[InputProblem], *, why_no_paths: str | None
+) -> dict[str, Any]:
+    """The call as arguments for `Project.save`."""
+    problems, artifacts = list(unclear), list(call.artifacts)
+    for number, artifact in enumerate(artifacts):
+        if artifact.path and why_no_paths:
+            problems.append(InputProblem(f"artifacts[{number}].path", f"{why_no_paths}. Send the content instead."))
+            artifacts[number] = _without_path(artifact)
+    return {
+        "state": call.state,
+        "add": call.add,
+        "retire": {each.item: each.reason for each in call.retire},
+        "artifacts": artifacts,
+        "delete": call.deleted_artifacts,
+        "base": call.base_version,
+        "branch": call.branch,
+        "title": call.title,
+        "description": call.project_description,
+        "checkpoint_type": call.checkpoint_type,
+        "source_platform": call.source_platform,
+        # An unclear answer to "may this leave the machine?" is a no.
+        "sync_to_cloud": call.sync_to_cloud and not any(problem.field == "sync_to_cloud" for problem in unclear),
+        "reviewed": call.reviewed,
+        "aliases": call.aliases,
+        "applies_everywhere": call.applies_everywhere,
+        "input_problems": problems,
+    }
 
 
 def _replaced_characters(artifacts: Sequence[Artifact]) -> str | None:
