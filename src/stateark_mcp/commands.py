@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,7 +10,7 @@ import click
 
 from stateark_core import SettingsError, StateArkError, Store
 from stateark_core.cli import echo, echo_json, json_option, needs_extra, open_store, progress_bar, store_options
-from stateark_mcp.hosts.host import Host, HostWithHooks
+from stateark_mcp.hosts.host import Host, hook_layout
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import BUILTIN_HOSTS, DEFAULT_HOST, host_named, load_hosts
 from stateark_mcp.logs import logger
@@ -67,7 +67,7 @@ def _complete_host(context: click.Context, _parameter: click.Parameter, start: s
     return [host.name for host in hosts if host.name.startswith(start)]
 
 
-def _names_of(hosts: Sequence[Host]) -> str:
+def _names_of(hosts: Iterable[Host]) -> str:
     return ", ".join(host.name for host in hosts)
 
 
@@ -87,7 +87,7 @@ def _host_options(command: Callable[..., None]) -> Any:
 
 @click.command()
 @_host_options
-@click.option("--hooks", is_flag=True, help="Claude Code: load a linked project at start and after compaction.")
+@click.option("--hooks", is_flag=True, help="Add the hooks that load a linked project and record its chats.")
 def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> None:
     """Register StateArk with a host; by default, Claude Desktop.
 
@@ -110,8 +110,8 @@ def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> No
     hosts = [host for host in known if (host.is_installed(machine) if every else host in named.values())]
     if every and not hosts:
         raise StateArkError(f"No host was found. Name one with --host: {_names_of(known)}.")
-    if hooks and not every and not any(isinstance(host, HostWithHooks) for host in hosts):
-        raise click.UsageError("--hooks needs --host claude-code.")
+    if hooks and not every and not any(map(hook_layout, hosts)):
+        raise click.UsageError(f"--hooks needs --all, or --host with one of {_names_of(filter(hook_layout, known))}.")
     # A command that is sure to fail is not worth registering.
     with needs_extra("mcp"):
         if find_spec("mcp") is None:
@@ -128,7 +128,7 @@ def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> No
 
 @click.command()
 @_host_options
-@click.option("--hooks-only", is_flag=True, help="Take out only the SessionStart hook.")
+@click.option("--hooks-only", is_flag=True, help="Take out only the hooks.")
 def remove(names: tuple[str, ...], every: bool, dry_run: bool, hooks_only: bool) -> None:
     """Take out what setup added; by default, from every host. Savepoints stay.
 
@@ -172,7 +172,7 @@ def report(as_json: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the store, plugins, hosts and mirror. Exits 1 if there is a problem.
+    """Check the store, links, plugins, hosts and mirror. Exits 1 if there is a problem.
 
     \b
     Example:

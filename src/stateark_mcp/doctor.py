@@ -1,27 +1,21 @@
 """`stateark doctor`: what works, what does not, and the fix for each problem."""
 
-import functools
 import os
 import re
-import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
 from attrs import frozen
 
-from stateark_core import Progress, Settings, StateArkError, Store
-from stateark_mcp.hosts import changes, config_file
-from stateark_mcp.hosts.entries import Command, HookEntry, ServerEntry
-from stateark_mcp.hosts.host import Host
-from stateark_mcp.hosts.launch import LASTING_INSTALL, ROOT_VARIABLE, is_throw_away
+from stateark_core import Progress, ProjectSummary, StateArkError, Store
+from stateark_mcp.check import Check
+from stateark_mcp.hosts.checkup import Checkup
+from stateark_mcp.hosts.launch import LASTING_INSTALL
 from stateark_mcp.hosts.machine import Machine
-from stateark_mcp.hosts.probe import start_failure
 from stateark_mcp.hosts.table import load_hosts
+from stateark_mcp.logs import suppress_and_log
 from stateark_mcp.tools.table import load_tools
-
-Probe = Callable[[Command], str | None]
 
 _PROBLEMS_SHOWN = 5
 _MIRROR_VARIABLES = ("STATEARK_SYNC_URL", "SUPABASE_URL")
@@ -43,13 +37,14 @@ _CLOUD_MARKERS = {"Syncthing": ".stfolder", "Dropbox": ".dropbox.cache"}
 
 
 @frozen
-class Check:
-    """Only a `problem` fails the command."""
+class _Link:
+    project: ProjectSummary
+    folder: Path
+    autosave: bool
 
-    topic: str
-    status: Literal["ok", "note", "problem"]
-    message: str
-    fix: str | None = None
+    @property
+    def is_dead(self) -> bool:
+        return not os.path.isdir(self.folder)
 
 
 def examine(open_store: Callable[[], Store], machine: Machine, progress: Progress) -> list[Check]:
@@ -57,13 +52,15 @@ def examine(open_store: Callable[[], Store], machine: Machine, progress: Progres
         store = open_store()
     except StateArkError as error:
         unusable = Check("settings", "problem", str(error), "Correct that setting, then run doctor again.")
-        return [unusable, *_extras(), *_hosts(Store(), machine, None)]
+        return [unusable, *_extras(), *_hosts(Store(), machine, None, [])]
+    links = _links_of(store)
     return [
         *_health(store, progress),
         *_cloud_folder(store.root, machine),
+        *_linked_folders(links),
         *_plugins(store),
         *_extras(),
-        *_hosts(store, machine, store.root),
+        *_hosts(store, machine, store.root, links),
         *_mirror(store, machine),
     ]
 
@@ -122,6 +119,32 @@ def _cloud_folder(root: Path, machine: Machine) -> Iterator[Check]:
         )
 
 
+def _links_of(store: Store) -> list[_Link]:
+    links = []
+    # The check of the store reports what cannot be read.
+    with suppress_and_log(StateArkError):
+        for summary in store.projects():
+            project = store.project(summary.slug)
+            recording = project.links(autosave=True)
+            links += [_Link(summary, folder, folder in recording) for folder in project.links()]
+    return links
+
+
+def _linked_folders(links: Sequence[_Link]) -> Iterator[Check]:
+    if alive := [link for link in links if not link.is_dead]:
+        recording = sum(link.autosave for link in alive)
+        yield Check("links", "ok", f"Linked folders: {len(alive):,}, with autosave: {recording:,}.")
+    for link in (link for link in links if link.is_dead):
+        command, flag = f"stateark link {link.project.slug}", " --autosave" if link.autosave else ""
+        yield Check(
+            "links",
+            "problem",
+            f"{link.project.name} is linked to {link.folder}, which is gone.",
+            f"If it has moved, run `{command} .{flag}` in its new place. "
+            f'To forget the old one, run `{command} "{link.folder}" --remove`.',
+        )
+
+
 def _plugins(store: Store) -> Iterator[Check]:
     plugins = store.plugins()
     names = [
@@ -150,81 +173,14 @@ def _extras() -> Iterator[Check]:
         )
 
 
-def _hosts(store: Store, machine: Machine, root: Path | None) -> Iterator[Check]:
+def _hosts(store: Store, machine: Machine, root: Path | None, links: Sequence[_Link]) -> Iterator[Check]:
     hosts, faults = load_hosts(store, machine)
     yield from map(_plugin_fault, faults)
-    probe = functools.cache(start_failure)
-    absent = [host for host in hosts if not host.is_installed(machine)]
-    for host in (host for host in hosts if host not in absent):
-        try:
-            yield from _server(host, machine, root, probe)
-            yield from _hook(host, machine)
-        except StateArkError as error:
-            yield Check(host.name, "problem", str(error), f"Correct that, then run `{_setup(host)}`.")
-    if absent:
-        yield Check("other hosts", "ok", f"Not found here: {', '.join(host.name for host in absent)}.")
-
-
-def _server(host: Host, machine: Machine, root: Path | None, probe: Probe) -> Iterator[Check]:
-    path, again = host.config(machine), f"Run `{_setup(host)}`."
-    entry = changes.registered(ServerEntry(host), path)
-    if changes.may_be_rejected(host, config_file.read(path)):
-        message = f"{path} has comments or trailing commas, which {host.title} may reject."
-        yield Check(host.name, "note", message, "Take them out.")
-    if entry is None:
-        yield Check(host.name, "note", f"Not registered in {path}.", again)
-        return
-    command = Command.of(entry)
-    # Another command is not tried: the TypeScript StateArk's would download and run a package.
-    if not command.is_this_server:
-        yield Check(host.name, "problem", f"{path} starts another StateArk, such as the TypeScript one.", again)
-        return
-    if failure := probe(command):
-        yield Check(host.name, "problem", f"Registered in {path}, but it does not start: {failure}.", again)
-        return
-    yield Check(host.name, "ok", f"Registered in {path}, and it starts.")
-    if entry.get("disabled") is True or entry.get("enabled") is False:
-        yield Check(host.name, "note", "The entry is switched off.", f"Switch it on in {host.title}.")
-    if is_throw_away(command.words[0]):
-        message = f"{command.words[0]} lies in a throw-away environment."
-        yield Check(host.name, "note", message, f"{LASTING_INSTALL}, then `{_setup(host)}`.")
-    theirs = root and _store_of(command, machine)
-    if root and theirs and os.path.realpath(theirs) != os.path.realpath(root):
-        fix = f'To use one store, run `{_setup(host)} --root "{root}"`.'
-        yield Check(host.name, "note", f"It saves to another store, {theirs}.", fix)
-
-
-def _store_of(command: Command, machine: Machine) -> Path:
-    """The store that a host's command opens. It does not see this shell's variables."""
-    if command.root:
-        return Settings(command.root).root
-    if machine.variables.get(ROOT_VARIABLE, "").strip():
-        return Settings().root
-    return Settings.from_env(env_file=command.env_file).root
-
-
-def _hook(host: Host, machine: Machine) -> Iterator[Check]:
-    entry, again = HookEntry(host), f"Run `{_setup(host)} --hooks`."
-    for path in entry.places(machine):
-        hook = changes.registered(entry, path)
-        if hook is None:
-            yield Check(host.name, "note", "No SessionStart hook restores the state after compaction.", again)
-        elif os.path.isfile(program := _program_of(hook)):
-            yield Check(host.name, "ok", f"The SessionStart hook is in {path}.")
-        else:
-            yield Check(host.name, "problem", f"The SessionStart hook runs {program}, which is gone.", again)
-
-
-def _program_of(hook: dict[str, object]) -> str:
-    line = str(hook.get("command"))
-    try:
-        return line if "args" in hook else shlex.split(line)[0]
-    except (ValueError, IndexError):
-        return line
-
-
-def _setup(host: Host) -> str:
-    return f"stateark setup --host {host.name}"
+    checkup = Checkup(machine, root, [link.folder for link in links if not link.is_dead])
+    yield from checkup.examine(hosts)
+    if any(link.autosave for link in links) and not checkup.found_stop_hook:
+        message = "A link asks for autosave, but setup has given no host the hook that records chats."
+        yield Check("links", "note", message, "Run `stateark setup --all --hooks`, unless a plugin brings the hooks.")
 
 
 def _mirror(store: Store, machine: Machine) -> Iterator[Check]:

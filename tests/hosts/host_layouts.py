@@ -23,6 +23,7 @@ CONFIGS = {
         '{\n\t// mine\n\t"servers": {\n\t\t"other": {"url": "http://localhost//x",}, // last\n\t},\n}\n',
     ),
     "gemini": (".gemini/settings.json", '{\n    /* "mcpServers": {} */\n    "theme": "x" // dark\n}'),
+    "opencode": (".config/opencode/opencode.json", '{"mcp": {"other": {"type": "local", "command": ["x"]}}}'),
     "windsurf": (".codeium/windsurf/mcp_config.json", '{"mcpServers": {}}'),
     "hermes": (
         ".hermes/config.yaml",
@@ -44,3 +45,8 @@ def data_of(path):
 
 def entry_of(home, name):
     return data_of(home / CONFIGS[name][0])[host_named(name).section]["stateark"]
+
+
+def words_of(home, name):
+    entry = entry_of(home, name)
+    return entry["command"] if name == "opencode" else [entry["command"], *entry["args"]]

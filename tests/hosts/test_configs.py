@@ -4,14 +4,14 @@ import json
 import stat
 
 import pytest
-from host_layouts import CONFIGS, data_of, entry_of, write_config
+from host_layouts import CONFIGS, data_of, entry_of, words_of, write_config
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stateark_core import StateArkError
 from stateark_mcp.hosts import changes
 from stateark_mcp.hosts.document import Document
-from stateark_mcp.hosts.entries import HookEntry, ServerEntry
+from stateark_mcp.hosts.entries import ServerEntry
 from stateark_mcp.hosts.launch import Launch, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import BUILTIN_HOSTS, host_named
@@ -62,7 +62,10 @@ def remove(name, path):
         ("gemini", "linux", {"GEMINI_CLI_HOME": "~/g"}, [], "g/.gemini"),
         ("windsurf", "darwin", {}, [".config/devin/x"], ".config/devin"),
         ("windsurf", "win32", {}, ["AppData/Roaming/devin/mcp_config.json"], "AppData/Roaming/devin"),
-        ("windsurf", "linux", {}, [".config/devin/x", ".codeium/windsurf/x"], ".codeium/windsurf"),
+        ("windsurf", "linux", {}, [".config/devin/x", ".codeium/windsurf/mcp_config.json"], ".config/devin"),
+        ("windsurf", "linux", {}, [".codeium/windsurf/x"], ".codeium/windsurf"),
+        ("opencode", "win32", {}, [], ".config/opencode"),
+        ("opencode", "darwin", {"XDG_CONFIG_HOME": "~/x"}, [], "x/opencode"),
         ("hermes", "win32", {}, [], "AppData/Local/hermes"),
         ("hermes", "win32", {}, [".hermes/x"], ".hermes"),
         ("hermes", "linux", {"HERMES_HOME": "~/h"}, [], "h"),
@@ -82,8 +85,7 @@ def test_remove_gives_back_the_very_bytes(home, name, text):
     path = write_config(home, name, text)
     set_up(home, name, Launch("/old/python"))
     set_up(home, name)
-    assert entry_of(home, name)["command"] == LAUNCH.python
-    assert entry_of(home, name)["args"][-1] == LAUNCH.root
+    assert words_of(home, name) == [LAUNCH.python, *LAUNCH.server_arguments]
     assert all(text.count(mark) <= path.read_bytes().decode().count(mark) for mark in ("# ", "//", "\r\n"))
     remove(name, path)
     assert path.read_bytes() == text.encode()
@@ -171,18 +173,34 @@ def test_a_write_by_the_host_meanwhile_is_not_lost(home):
     assert data_of(path) == {"signedIn": True}
 
 
-@pytest.mark.parametrize("platform", ["linux", "win32"])
-@pytest.mark.parametrize("hooks", [{}, {"SessionStart": [{"hooks": [{"command": "mine"}]}], "Stop": []}])
-def test_the_hook_leaves_other_hooks_alone(home, platform, hooks):
-    host, path = host_named("claude-code"), home / ".claude/settings.json"
-    path.parent.mkdir()
-    path.write_text(json.dumps({"hooks": hooks}))
-    change = changes.plan_hook(host, Machine(platform, home), LAUNCH)
-    change.apply()
-    assert (change.becomes["command"] == LAUNCH.python) == (platform == "win32")
-    path.write_text(json.dumps(data_of(path) | {"model": "new"}))
-    changes.plan_removal(HookEntry(host), path).apply()
-    assert data_of(path) == {"hooks": hooks, "model": "new"}
+@pytest.mark.parametrize(("active", "used"), [("work\n", "profiles/work"), ("default", ""), ("../gone", "")])
+def test_hermes_is_set_up_in_its_active_profile_and_removed_from_all(home, active, used):
+    for name in ("home", "work"):
+        (home / ".hermes/profiles" / name).mkdir(parents=True)
+    (home / ".hermes/active_profile").write_text(active)
+    host, machine = host_named("hermes"), Machine("linux", home)
+    assert host.config(machine) == home / ".hermes" / used / "config.yaml"
+    assert len(set(host.places(machine))) == 3
+
+
+@pytest.mark.parametrize("own", ["", "mcp_optional_startup_grace_ms = 5\n", "mcp_optional_startup_grace_ms = 30000\n"])
+def test_codex_is_told_to_wait_for_the_server_unless_the_user_has_chosen(home, own):
+    path = write_config(home, "codex", own + CONFIGS["codex"][1])
+    before = data_of(path)
+    set_up(home, "codex")
+    assert data_of(path)["mcp_optional_startup_grace_ms"] == before.get("mcp_optional_startup_grace_ms", 30_000)
+    path.write_text(path.read_text("utf-8") + "# later\n", "utf-8")
+    remove("codex", path)
+    assert data_of(path) == before
+
+
+def test_opencode_gets_its_own_form_in_the_file_that_wins_and_keeps_its_store(home):
+    write_config(home, "opencode")
+    path = home / ".config/opencode/opencode.jsonc"
+    path.write_text("{}")
+    set_up(home, "opencode")
+    set_up(home, "opencode", Launch("new"))
+    assert data_of(path)["mcp"]["stateark"] == {"type": "local", "command": ["new", *LAUNCH.server_arguments]}
 
 
 TEXTS = st.text(' a/*"\\,]}#日\n', max_size=5)

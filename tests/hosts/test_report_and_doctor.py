@@ -1,6 +1,9 @@
 """`stateark report` and `stateark doctor`."""
 
 import json
+import re
+import shlex
+import sys
 
 import pytest
 from host_layouts import linux_layout, write_config
@@ -64,7 +67,7 @@ def problems(root, **variables):
 def test_doctor_passes_a_working_install(root, shop, tmp_path):
     stateark("setup", "--host", "claude-code", "--hooks", "--root", root)
     text = stateark("doctor", "--root", root).stdout
-    assert all(words in text for words in (f"{root} is intact", "it starts", "hook is in", "nothing leaves"))
+    assert all(words in text for words in (f"{root} is intact", "it starts", "hooks are in", "nothing leaves"))
 
 
 @linux_layout
@@ -85,6 +88,25 @@ def test_doctor_finds_each_problem(home, root, shop, tmp_path):
     assert found.keys() == {"store", "plugins", "codex", "cursor", "gemini", "mirror"}
     assert "does not start" in found["cursor"] and "TypeScript" in found["gemini"]
     assert "state.json" in found["store"]
+
+
+def test_doctor_names_a_dead_link_and_its_fix_works(root, shop, tmp_path):
+    (old := tmp_path / "old name").mkdir()
+    shop.link(old, autosave=True)
+    new = old.rename(tmp_path / "new")
+    checks = json.loads(stateark("doctor", "--json", "--root", root, status=1).stdout)["checks"]
+    [dead] = [check for check in checks if check["status"] == "problem"]
+    assert dead["message"] == f"shop is linked to {old}, which is gone."
+    for command in re.findall("`stateark (.*?)`", dead["fix"]):
+        stateark(*shlex.split(command), "--root", root, cwd=new)
+    assert shop.links() == shop.links(autosave=True) == (new,)
+    stateark("doctor", "--root", root)
+
+
+def test_doctor_notices_an_entry_that_an_earlier_release_wrote(home):
+    entry = f"command = {json.dumps(sys.executable)}\nargs = ['-m', 'stateark_core', 'serve', 'stdio']\n"
+    write_config(home, "codex", f"[mcp_servers.stateark]\n{entry}startup_timeout_sec = 5\n")
+    assert ("note", "The config lacks omit_tools_from, mcp_optional_startup_grace_ms.") in findings(topic="codex")
 
 
 def test_doctor_explains_a_bad_setting(root):

@@ -6,7 +6,7 @@ import sys
 
 import anyio
 import pytest
-from host_layouts import CONFIGS, data_of, entry_of, linux_layout, write_config
+from host_layouts import CONFIGS, data_of, entry_of, linux_layout, words_of, write_config
 from mcp import Client, StdioServerParameters
 
 from support import stateark, tree
@@ -24,21 +24,20 @@ def save_through(entry, home, cwd):
     assert not anyio.run(save).is_error
 
 
-def test_all_eight_hosts_are_set_up_used_and_left_as_they_were(home, store, tmp_path):
+def test_all_hosts_are_set_up_used_and_left_as_they_were(home, store, tmp_path):
     paths = [write_config(home, name) for name in CONFIGS]
     before = tree(home)
     done = stateark("setup", "--all", "--hooks", "--root", "store", cwd=tmp_path)
     assert "it answers" in done.stdout and all(str(path) in done.stdout for path in paths)
-    assert sorted(content for name, content in tree(home).items() if name.endswith(".bak")) == sorted(before.values())
+    assert {content for name, content in tree(home).items() if name.endswith(".bak")} >= set(before.values())
 
     registered = tree(home)
-    assert stateark("install", "--all", "--hooks").stdout.count("already registered") == 9
+    assert stateark("install", "--all", "--hooks").stdout.count("already registered") == len(CONFIGS) + 5
     assert tree(home) == registered
 
-    entries = [entry_of(home, name) for name in CONFIGS]
-    assert len({(entry["command"], *entry["args"]) for entry in entries}) == 1
+    assert len({tuple(words_of(home, name)) for name in CONFIGS}) == 1
     (tmp_path / "click.py").write_text("raise SystemExit('the repository was imported')")
-    save_through(entries[0], home, tmp_path)
+    save_through(entry_of(home, "claude-desktop"), home, tmp_path)
 
     stateark("uninstall")
     assert {name: content for name, content in tree(home).items() if not name.endswith(".bak")} == before
@@ -56,8 +55,12 @@ def test_the_bare_command_registers_with_claude_desktop(home):
 def test_a_dry_run_shows_the_change_and_no_key(home):
     old = {"command": "npx", "args": ["stateark"], "env": {"SUPABASE_SECRET_KEY": "hush"}}
     write_config(home, "cursor", json.dumps({"mcpServers": {"stateark": old}}))
+    write_config(home, "opencode", json.dumps({"mcp": {"stateark": {"command": ["npx"], "environment": old["env"]}}}))
     before = tree(home)
-    shown = stateark("setup", "--host", "cursor", "--host", "codex", "--dry-run").stdout
+    shown = stateark(
+        "setup", "--host", "cursor", "--host", "codex", "--host", "opencode", "--hooks", "--dry-run"
+    ).stdout
+    assert "for all servers: mcp_optional_startup_grace_ms" in shown and "--event stop" in shown
     assert '-       "command": "npx"' in shown and "+ [mcp_servers.stateark]" in shown and "hush" not in shown
     assert "would remove" in stateark("remove", "--dry-run").stdout
     assert tree(home) == before
@@ -84,7 +87,7 @@ def test_the_hook_follows_the_server_and_can_go_alone(home, tmp_path):
     stateark("setup", "--host", "claude-code", "--hooks", "--root", tmp_path / "one")
     stateark("setup", "--host", "claude-code", "--root", tmp_path / "two")
     [group] = data_of(home / ".claude/settings.json")["hooks"]["SessionStart"]
-    assert group["hooks"][0]["command"].endswith("two") and "compact" in group["matcher"]
+    assert f"{tmp_path / 'two'} --host" in group["hooks"][0]["command"] and "compact" in group["matcher"]
     stateark("remove", "--hooks-only")
     assert not (home / ".claude/settings.json").exists() and entry_of(home, "claude-code")
 
@@ -110,7 +113,7 @@ def test_a_mistake_changes_nothing(home, arguments, status, said):
     assert not tree(home)
 
 
-def test_no_hook_is_promised_without_claude_code(home):
-    write_config(home, "cursor")
+def test_no_hook_is_promised_to_a_host_without_hooks(home):
+    write_config(home, "claude-desktop")
     done = stateark("setup", "--all", "--hooks")
     assert "stateark link" not in done.stdout and "--hooks adds nothing" in done.stderr

@@ -4,16 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from stateark_mcp.hosts import config_file
 from stateark_mcp.hosts.document import ConfigError, Document
-from stateark_mcp.hosts.entries import NAME, Command, Entry, HookEntry, ServerEntry
+from stateark_mcp.hosts.entries import NAME, Command, ServerEntry
 from stateark_mcp.hosts.formats import Keys
-from stateark_mcp.hosts.host import Host
+from stateark_mcp.hosts.hook_entry import HookEntry
+from stateark_mcp.hosts.host import Host, hook_layout
 from stateark_mcp.hosts.launch import Launch
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.logs import suppress_and_log
+
+Entry = ServerEntry | HookEntry
 
 _COMMENT_MARKS = ("//", "/*", "#")
 
@@ -33,6 +36,12 @@ class ConfigChange:
     def is_needed(self) -> bool:
         return self.old != self.new
 
+    @property
+    def changed_settings(self) -> dict[str, object]:
+        """The top-level settings that are added or taken out with the entry."""
+        old, new = (Document.decode(self.path, content or b"") for content in (self.old, self.new))
+        return {key: value for key, value in self.entry.settings.items() if (key in old.data) != (key in new.data)}
+
     def apply(self) -> Path | None:
         """Returns the backup, if one was made."""
         return config_file.replace(self.path, self.old, self.new) if self.is_needed else None
@@ -45,16 +54,25 @@ def plan_server(host: Host, machine: Machine, launch: Launch) -> ConfigChange:
     return _addition(entry, old, document, entry.value(entry.launch_for(document, launch, machine)))
 
 
-def plan_hook(host: Host, machine: Machine, launch: Launch) -> ConfigChange:
-    entry = HookEntry(host)
-    [path] = entry.places(machine)
+def hook_entry(host: Host) -> HookEntry | None:
+    """None for a host that has no hooks."""
+    layout = hook_layout(host)
+    return HookEntry(host, layout) if layout else None
+
+
+def plan_hooks(entry: HookEntry, machine: Machine, launch: Launch, *, adds: bool = True) -> ConfigChange | None:
+    """Unless it `adds`, only the hooks that are there are brought up to date. None when that leaves nothing to do."""
+    path = entry.layout.file(machine)
     old = config_file.read(path)
-    return _addition(entry, old, Document.decode(path, old or b""), entry.value(launch, machine))
+    document = Document.decode(path, old or b"")
+    present = entry.read(document) or {}
+    value = {event: handler for event, handler in entry.value(launch, machine).items() if adds or event in present}
+    return _addition(entry, old, document, value) if value else None
 
 
 def _addition(entry: Entry, old: bytes | None, document: Document, value: dict[str, Any]) -> ConfigChange:
     edited = entry.add(document, value)
-    return ConfigChange(entry, document.path, old, edited.encode(), _found(entry, document), _found(entry, edited))
+    return ConfigChange(entry, document.path, old, edited.encode(), entry.read(document), entry.read(edited))
 
 
 def plan_removal(entry: Entry, path: Path) -> ConfigChange | None:
@@ -63,7 +81,7 @@ def plan_removal(entry: Entry, path: Path) -> ConfigChange | None:
     if old is None or NAME.encode() not in old.lower():
         return None
     document = Document.decode(path, old)
-    if (value := _found(entry, document)) is None:
+    if (value := entry.read(document)) is None:
         return None
     earlier = _before_setup(entry, path)
     start = earlier or Document(path)
@@ -73,6 +91,9 @@ def plan_removal(entry: Entry, path: Path) -> ConfigChange | None:
             return ConfigChange(entry, path, old, start.encode() if earlier or path.is_symlink() else None, value, None)
     while keys := entry.find(document):
         document = _pruned(document.delete(keys), keys[:-1], start)
+    for key, setting in entry.settings.items():
+        if document.data.get(key) == setting and key not in start.data:
+            document = document.delete((key,))
     return ConfigChange(entry, path, old, document.encode(), value, None)
 
 
@@ -99,20 +120,14 @@ def _pruned(document: Document, keys: Keys, earlier: Document) -> Document:
     return document if earlier.get(keys) is None or document.get(keys) is not None else document.put(keys, {})
 
 
-def _found(entry: Entry, document: Document) -> dict[str, Any] | None:
-    keys = entry.find(document)
-    return document.get(keys) if keys else None
-
-
 def registered(entry: Entry, path: Path) -> dict[str, Any] | None:
     """The entry as this config has it."""
-    return _found(entry, Document.decode(path, config_file.read(path) or b""))
+    return entry.read(config_file.load(path))
 
 
-def hook_launch(launch: Launch, server: ConfigChange) -> Launch:
-    """The hook must read the store that the server writes."""
-    command = Command.of(server.becomes or {})
-    return evolve(launch, root=command.root, env_file=command.env_file)
+def hook_launch(python: str, server: Command) -> Launch:
+    """The hooks must use the store that the server uses."""
+    return Launch(python, server.root, server.env_file)
 
 
 def snippet(entry: Entry, path: Path, value: dict[str, Any]) -> str:

@@ -26,6 +26,11 @@ def read(path: Path) -> bytes | None:
             return None
 
 
+def load(path: Path) -> Document:
+    """A file that is absent counts as empty."""
+    return Document.decode(path, read(path) or b"")
+
+
 def backups(path: Path) -> Iterator[Document]:
     """The readable backups of a config, newest first."""
     for backup in sorted(path.parent.glob(_BACKUP.format(name=glob.escape(path.name), time="*")), reverse=True):

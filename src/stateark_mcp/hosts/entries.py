@@ -1,9 +1,7 @@
-"""The two things that StateArk puts in a config: the server's entry, and the SessionStart hook."""
+"""The server's entry in a host's config."""
 
-import json
 import os
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +9,15 @@ from attrs import evolve, frozen
 
 from stateark_mcp.hosts.document import ConfigError, Document
 from stateark_mcp.hosts.formats import Keys
-from stateark_mcp.hosts.host import Host, HostWithHooks
-from stateark_mcp.hosts.launch import HOOK_MODULE, ROOT_VARIABLE, Launch, option_in
+from stateark_mcp.hosts.host import BuiltinHost, Host
+from stateark_mcp.hosts.launch import ROOT_VARIABLE, Launch, option_in
 from stateark_mcp.hosts.machine import Machine
 
 NAME = "stateark"
 _ADDRESS_KEYS = ("url", "httpUrl", "serverUrl")
 # As the argument of a bridge such as mcp-remote.
 _MCP_ADDRESS = r"https?://\S+/mcp(/\S*)?"
-_HOOKS: Keys = ("hooks", "SessionStart")
-# A resumed or forked session still has what the hook gave it.
-_HOOK_SOURCES = "startup|clear|compact"
+VARIABLES_KEYS = ("env", "environment")
 
 
 @frozen
@@ -34,9 +30,11 @@ class Command:
 
     @classmethod
     def of(cls, entry: dict[str, Any]) -> "Command":
-        arguments, env = entry.get("args"), entry.get("env")
+        program, arguments = entry.get("command") or "", entry.get("args")
+        words = program if isinstance(program, list) else [program, *(arguments if isinstance(arguments, list) else [])]
+        env = next((entry[key] for key in VARIABLES_KEYS if key in entry), None)
         return cls(
-            tuple(map(str, [entry.get("command", ""), *(arguments if isinstance(arguments, list) else [])])),
+            tuple(map(str, words)),
             tuple((str(name), str(value)) for name, value in (env if isinstance(env, dict) else {}).items()),
             str(entry["cwd"]) if entry.get("cwd") else None,
         )
@@ -65,6 +63,11 @@ class ServerEntry:
     host: Host
     label = "server"
 
+    @property
+    def settings(self) -> dict[str, object]:
+        """The top-level settings that come and go with the entry."""
+        return dict(self.host.settings) if isinstance(self.host, BuiltinHost) else {}
+
     def places(self, machine: Machine) -> list[Path]:
         return list(self.host.places(machine))
 
@@ -76,7 +79,13 @@ class ServerEntry:
             return None
         return None if any(re.fullmatch(_MCP_ADDRESS, word) for word in Command.of(entry).words) else keys
 
+    def read(self, document: Document) -> dict[str, Any] | None:
+        keys = self.find(document)
+        return document.get(keys) if keys else None
+
     def value(self, launch: Launch) -> dict[str, Any]:
+        if isinstance(self.host, BuiltinHost) and self.host.lists_command:
+            return {**self.host.defaults, "command": [launch.python, *launch.server_arguments]}
         return {"command": launch.python, "args": launch.server_arguments, **self.host.defaults}
 
     def launch_for(self, document: Document, launch: Launch, machine: Machine) -> Launch:
@@ -92,6 +101,9 @@ class ServerEntry:
         )
 
     def add(self, document: Document, value: dict[str, Any]) -> Document:
+        for key, setting in self.settings.items():
+            if key not in document.data:
+                document = document.put((key,), setting)
         keys = self._keys(document)
         old = document.get(keys, dict)
         if old is None:
@@ -110,35 +122,3 @@ class ServerEntry:
         names = document.get((self.host.section,), dict) or {}
         twins = (name for name in names if str(name).lower() == NAME and NAME not in names)
         return (self.host.section, next(twins, NAME))
-
-
-@frozen
-class HookEntry:
-    host: Host
-    label = "SessionStart hook"
-
-    def places(self, machine: Machine) -> list[Path]:
-        return [self.host.hook_settings(machine)] if isinstance(self.host, HostWithHooks) else []
-
-    def find(self, document: Document) -> Keys | None:
-        for group, content in enumerate(document.get(_HOOKS, list) or []):
-            hooks = content.get("hooks") if isinstance(content, dict) else None
-            for position, hook in enumerate(hooks if isinstance(hooks, list) else []):
-                if isinstance(hook, dict) and HOOK_MODULE in json.dumps(hook):
-                    return (*_HOOKS, group, "hooks", position)
-        return None
-
-    def value(self, launch: Launch, machine: Machine) -> dict[str, Any]:
-        # Windows has no one shell to quote for. Elsewhere, a shell line also suits releases without `args`.
-        if machine.is_windows:
-            return {"type": "command", "command": launch.python, "args": launch.hook_arguments}
-        return {"type": "command", "command": shlex.join([launch.python, *launch.hook_arguments])}
-
-    def add(self, document: Document, value: dict[str, Any]) -> Document:
-        if keys := self.find(document):
-            return document.put(keys, document.get(keys) | value)
-        groups = document.get(_HOOKS, list) or []
-        return document.put((*_HOOKS, len(groups)), {"matcher": _HOOK_SOURCES, "hooks": [value]})
-
-
-Entry = ServerEntry | HookEntry

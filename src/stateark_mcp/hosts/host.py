@@ -38,11 +38,41 @@ class Host:
         return os.path.lexists(config) or (config.parent != machine.home and os.path.isdir(config.parent))
 
 
-@frozen
-class HostWithHooks(Host):
-    """A host that takes Claude Code's SessionStart hook, in the file that `hook_settings` gives."""
+@frozen(kw_only=True)
+class HookLayout:
+    """Where and how a host takes hooks."""
 
-    hook_settings: Callable[[Machine], Path] = field(kw_only=True)
+    file: Callable[[Machine], Path]
+    # The host's name for each of start, prompt, stop and end that it has.
+    events: Mapping[str, str]
+    # Whether handlers stand in groups, and whether they say `"type": "command"`.
+    grouped: bool = True
+    typed: bool = True
+    start_matcher: str | None = None
+    # Whether a handler can do without a shell, which is slow to start on Windows.
+    takes_args: bool = False
+    end_seconds: int = 10
+    ticks_per_second: int = 1
+    file_defaults: Mapping[str, object] = field(factory=dict)
+    # What the user must do before hooks that are new or changed will run.
+    next_step: str | None = None
+
+
+@frozen
+class BuiltinHost(Host):
+    """A host with needs that the public `Host` does not express."""
+
+    hooks: HookLayout | None = field(default=None, kw_only=True)
+    # Top-level settings that the entry needs. One that the config already has is left alone.
+    settings: Mapping[str, object] = field(factory=dict, kw_only=True)
+    # Whether `command` is the whole list of words, with no `args`.
+    lists_command: bool = field(default=False, kw_only=True)
 
     def is_installed(self, machine: Machine) -> bool:
-        return os.path.lexists(self.config(machine)) or os.path.isdir(self.hook_settings(machine).parent)
+        if self.hooks and self.config(machine).parent == machine.home:
+            return super().is_installed(machine) or os.path.isdir(self.hooks.file(machine).parent)
+        return super().is_installed(machine)
+
+
+def hook_layout(host: Host) -> HookLayout | None:
+    return host.hooks if isinstance(host, BuiltinHost) else None

@@ -10,9 +10,10 @@ from typing import Self
 from attrs import frozen
 
 ROOT_VARIABLE = "STATEARK_LOCAL_ROOT"
-HOOK_MODULE = "stateark_mcp.session_hook"
 LASTING_INSTALL = 'In a clone of StateArk, run `pipx install ".[all]"` or `uv tool install ".[all]"`'
 
+_HOOK_MODULE = "stateark_mcp.session_hook"
+_HOOK_OPTIONS = {"--root", "--env-file", "--host", "--event"}
 # Where uvx, `uv run --with`, `pipx run` and test runners keep environments.
 _THROW_AWAY_FOLDERS = {".cache", "cache", "caches", "archive-v0", "builds-v0", ".tox", ".nox"}
 
@@ -34,9 +35,8 @@ class Launch:
     def server_arguments(self) -> list[str]:
         return self._module("stateark_core", "serve", "stdio")
 
-    @property
-    def hook_arguments(self) -> list[str]:
-        return self._module(HOOK_MODULE)
+    def hook_arguments(self, host: str, event: str) -> list[str]:
+        return [*self._module(_HOOK_MODULE), "--host", host, "--event", event]
 
     def _module(self, *words: str) -> list[str]:
         options = {"--root": self.root, "--env-file": self.env_file}
@@ -56,6 +56,11 @@ def option_in(arguments: Sequence[str], flag: str) -> str | None:
         if word.startswith(f"{flag}="):
             return word.partition("=")[2]
     return None
+
+
+def is_hook_command(words: Sequence[str]) -> bool:
+    """Whether some release of `setup` wrote it. A line that does more than run the hook is the user's own."""
+    return list(words[1:4]) == ["-P", "-m", _HOOK_MODULE] and set(words[4::2]) <= _HOOK_OPTIONS
 
 
 def is_throw_away(program: str) -> bool:

@@ -9,10 +9,11 @@ from attrs import define, field
 
 from stateark_core.cli import echo
 from stateark_mcp.hosts import changes
-from stateark_mcp.hosts.changes import ConfigChange
+from stateark_mcp.hosts.changes import ConfigChange, Entry
 from stateark_mcp.hosts.document import ConfigError
-from stateark_mcp.hosts.entries import Command, Entry, HookEntry, ServerEntry
-from stateark_mcp.hosts.host import Host, HostWithHooks
+from stateark_mcp.hosts.entries import VARIABLES_KEYS, Command, ServerEntry
+from stateark_mcp.hosts.hook_entry import HookEntry
+from stateark_mcp.hosts.host import Host, hook_layout
 from stateark_mcp.hosts.launch import LASTING_INSTALL, Launch, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.probe import start_failure
@@ -25,6 +26,11 @@ Then, in a chat, say:
   Resume NAME      to continue from them in any other chat
   History NAME     to list the versions
   Diff NAME        to see what the last one changed"""
+_WHERE_HOOKS_ACT = """\
+The hooks act only in folders that you link:
+  stateark link NAME FOLDER              a new chat there starts with the project's state
+  stateark link NAME FOLDER --autosave   chats there are also recorded, on this machine"""
+_WITHOUT_HOOKS = "Chats are not recorded there. Their savepoints and the model's notes are kept."
 
 
 @define
@@ -34,12 +40,12 @@ class Installer:
     machine: Machine
     dry_run: bool = False
     ok: bool = field(default=True, init=False)
-    _has_hook: bool = field(default=False, init=False)
+    _hooked: set[str] = field(factory=set, init=False)
 
     def set_up(self, hosts: Sequence[Host], launch: Launch, *, hooks: bool = False) -> None:
         commands = {host.name: self._register(host, launch, hooks) for host in hosts}
-        if hooks and not any(isinstance(host, HostWithHooks) for host in hosts):
-            _warn("Claude Code was not found here, so --hooks adds nothing.")
+        if hooks and (without := [host.title for host in hosts if not hook_layout(host)]):
+            _warn(f"--hooks adds nothing to {', '.join(without)}. {_WITHOUT_HOOKS}")
         warn_if_throw_away(launch)
         if self.dry_run:
             echo("This was a dry run: nothing was changed.")
@@ -49,14 +55,19 @@ class Installer:
             echo("Started the registered command: it answers.", fg="green")
             echo()
             for host in (host for host in hosts if commands[host.name] in working):
-                echo(f"Next, for {host.title}: {host.next_step}")
+                echo(f"Next, for {host.title}: {self._next_steps(host)}")
             echo(_WHAT_TO_SAY)
-            if self._has_hook:
-                echo("The hook speaks in folders that you link: stateark link NAME FOLDER")
+            if self._hooked:
+                echo(_WHERE_HOOKS_ACT)
+
+    def _next_steps(self, host: Host) -> str:
+        layout = hook_layout(host) if host.name in self._hooked else None
+        return f"{host.next_step} {layout.next_step}" if layout and layout.next_step else host.next_step
 
     def remove(self, hosts: Sequence[Host], *, hooks_only: bool = False) -> None:
-        kinds: list[type[Entry]] = [HookEntry] if hooks_only else [ServerEntry, HookEntry]
-        entries = [kind(host) for host in hosts for kind in kinds]
+        # In the reverse of setup's order, so that a file that holds both goes back through its backups.
+        entries: list[Entry] = [entry for entry in map(changes.hook_entry, hosts) if entry]
+        entries += [] if hooks_only else map(ServerEntry, hosts)
         removed = [self._remove(entry, path) for entry in entries for path in entry.places(self.machine)]
         if self.ok and not any(removed):
             echo("There is nothing to remove.")
@@ -78,21 +89,22 @@ class Installer:
             _warn(f"{host.title} was not found here. For another host, use `stateark setup --host NAME`.")
         if changes.may_be_rejected(host, server.new):
             _warn(f"{server.path} has comments or trailing commas, which {host.title} may reject.")
-        self._register_hook(HookEntry(host), changes.hook_launch(launch, server), hooks)
-        return Command.of(server.becomes or {})
+        command = Command.of(server.becomes or {})
+        if hook_entry := changes.hook_entry(host):
+            self._register_hooks(hook_entry, changes.hook_launch(launch.python, command), hooks)
+        return command
 
-    def _register_hook(self, entry: HookEntry, launch: Launch, is_wanted: bool) -> None:
+    def _register_hooks(self, entry: HookEntry, launch: Launch, is_wanted: bool) -> None:
         """A hook that is already there follows the server, asked for or not."""
-        for path in entry.places(self.machine):
-            try:
-                change = changes.plan_hook(entry.host, self.machine, launch)
-                if is_wanted or change.was:
-                    self._apply(change)
-                    self._has_hook = True
-            except ConfigError as error:
-                logger.debug("The hook's settings cannot be used", exc_info=True)
-                if is_wanted:
-                    self._give_snippet(error, entry, path, entry.value(launch, self.machine))
+        change = None
+        try:
+            if change := changes.plan_hooks(entry, self.machine, launch, adds=is_wanted):
+                self._apply(change)
+                self._hooked.add(entry.host.name)
+        except ConfigError as error:
+            logger.debug("The hooks' settings cannot be used", exc_info=True)
+            if is_wanted or change:
+                self._give_snippet(error, entry, entry.layout.file(self.machine), entry.value(launch, self.machine))
 
     def _remove(self, entry: Entry, path: Path) -> bool:
         try:
@@ -106,19 +118,21 @@ class Installer:
     def _apply(self, change: ConfigChange) -> None:
         host, label = change.entry.host.title, change.entry.label
         if not change.is_needed:
-            echo(f"{host}: the {label} is already registered in {change.path}")
+            echo(f"{host}: already registered the {label} in {change.path}")
             return
         verb, done = (
             ("remove", "removed") if not change.becomes else ("update", "updated") if change.was else ("add", "added")
         )
         if self.dry_run:
             echo(f"{host}: would {verb} the {label} in {change.path}")
+            _show_settings(change)
             for line in difflib.ndiff(_shown(change, change.was), _shown(change, change.becomes)):
                 if line[0] != "?":
                     echo(line, fg={"+": "green", "-": "red"}.get(line[0]))
             return
         backup = change.apply()
         echo(f"{host}: {done} the {label} in {change.path}")
+        _show_settings(change)
         if backup:
             echo(f"  Backup: {backup}", dim=True)
 
@@ -160,9 +174,21 @@ def _shown(change: ConfigChange, value: dict[str, Any] | None) -> list[str]:
     """The entry alone and without the values of its variables, because configs hold keys."""
     if value is None:
         return []
-    if isinstance(value.get("env"), dict):
-        value = value | {"env": dict.fromkeys(value["env"], "(hidden)")}
-    return changes.snippet(change.entry, change.path, value).splitlines()
+    return changes.snippet(change.entry, change.path, _without_secrets(value)).splitlines()
+
+
+def _without_secrets(value: dict[str, Any]) -> dict[str, Any]:
+    inner = {key: item for key, item in value.items() if isinstance(item, dict)}
+    return value | {
+        key: dict.fromkeys(item, "(hidden)") if key in VARIABLES_KEYS else _without_secrets(item)
+        for key, item in inner.items()
+    }
+
+
+def _show_settings(change: ConfigChange) -> None:
+    """These reach beyond StateArk's own entry, so the user is told of each."""
+    for key, value in change.changed_settings.items():
+        echo(f"  With it, the setting for all servers: {key} = {value}")
 
 
 def _warn(message: str) -> None:

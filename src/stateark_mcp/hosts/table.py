@@ -8,8 +8,9 @@ from pathlib import Path
 
 from stateark_core import Store
 from stateark_mcp.hosts.formats import SUFFIXES
-from stateark_mcp.hosts.host import Host, HostWithHooks
+from stateark_mcp.hosts.host import BuiltinHost, HookLayout, Host
 from stateark_mcp.hosts.machine import Machine
+from stateark_mcp.logs import suppress_and_log
 from stateark_mcp.registry import gather
 
 
@@ -21,18 +22,45 @@ def _claude_desktop(machine: Machine) -> list[Path]:
 
 
 def _windsurf(machine: Machine) -> list[Path]:
-    old = machine.home / ".codeium/windsurf/mcp_config.json"
-    new = machine.dot_config / "devin/mcp_config.json"
-    return [new, old] if os.path.exists(new) else [old, new]
+    # Its newer name is Devin Desktop, and an upgrade leaves the old folder behind.
+    return [machine.dot_config / "devin/mcp_config.json", machine.home / ".codeium/windsurf/mcp_config.json"]
 
 
 def _hermes(machine: Machine) -> list[Path]:
     defaults = [machine.local_app_data / "hermes"] if machine.is_windows else []
-    defaults.append(machine.home / ".hermes")
-    return list(dict.fromkeys(machine.folder("HERMES_HOME", each) / "config.yaml" for each in defaults))
+    homes = dict.fromkeys(machine.folder("HERMES_HOME", each) for each in [*defaults, machine.home / ".hermes"])
+    return [profile / "config.yaml" for home in homes for profile in _hermes_profiles(home)]
 
 
-BUILTIN_HOSTS = (
+def _hermes_profiles(home: Path) -> list[Path]:
+    """The active one comes first. The default one is the home itself."""
+    active, named = "", []
+    with suppress_and_log(OSError, ValueError):
+        named = sorted(home.glob("profiles/*/"))
+        active = (home / "active_profile").read_text("utf-8-sig").strip()
+    return sorted([home, *named], key=lambda profile: profile != home / "profiles" / active)
+
+
+def _opencode(machine: Machine) -> list[Path]:
+    # It uses this folder on Windows too. It merges the three files, and the first here wins.
+    folder = machine.folder("XDG_CONFIG_HOME", machine.home / ".config") / "opencode"
+    places = [folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
+    return [place for place in places if os.path.exists(place)] or [folder / "opencode.json"]
+
+
+def _codex_home(machine: Machine) -> Path:
+    return machine.folder("CODEX_HOME", machine.home / ".codex")
+
+
+def _gemini_settings(machine: Machine) -> Path:
+    return machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini/settings.json"
+
+
+_CLAUDE_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
+# A resumed or forked session still has what the start hook gave it.
+_FRESH_CONTEXT = "startup|clear|compact"
+
+BUILTIN_HOSTS: tuple[Host, ...] = (
     Host(
         "claude-desktop",
         "Claude Desktop",
@@ -40,36 +68,84 @@ BUILTIN_HOSTS = (
         strict_json=True,
         next_step="Quit it completely (closing the window is not enough) and open it again.",
     ),
-    HostWithHooks(
+    BuiltinHost(
         "claude-code",
         "Claude Code",
         lambda machine: [machine.folder("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"],
         defaults={"type": "stdio"},
         strict_json=True,
-        hook_settings=lambda machine: machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude") / "settings.json",
+        hooks=HookLayout(
+            file=lambda machine: machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude") / "settings.json",
+            events=_CLAUDE_EVENTS,
+            start_matcher=_FRESH_CONTEXT,
+            takes_args=True,
+        ),
         next_step="Start a new session.",
     ),
-    Host(
+    BuiltinHost(
         "codex",
         "Codex",
-        lambda machine: [machine.folder("CODEX_HOME", machine.home / ".codex") / "config.toml"],
+        lambda machine: [_codex_home(machine) / "config.toml"],
         section="mcp_servers",
-        # Its own 10 seconds are too few for a first start under a virus scanner.
-        defaults={"startup_timeout_sec": 30},
+        # Its own 10 seconds are too few for a first start under a virus scanner. A deferred tool is hidden behind
+        # a search, and its server's instructions are cut short.
+        defaults={"startup_timeout_sec": 30, "omit_tools_from": ["deferred"]},
+        # It would ask the model after one second, without our tools. `required = true` would make it wait too,
+        # but then Codex does not start once our Python is gone.
+        settings={"mcp_optional_startup_grace_ms": 30_000},
+        hooks=HookLayout(
+            file=lambda machine: _codex_home(machine) / "hooks.json",
+            events=_CLAUDE_EVENTS,
+            start_matcher=_FRESH_CONTEXT,
+            # The most that it allows.
+            end_seconds=3,
+            next_step="Type /hooks there, and trust StateArk's hooks. It skips a new or changed hook until you do.",
+        ),
         next_step="Start a new session.",
     ),
-    Host("cursor", "Cursor", lambda machine: [machine.home / ".cursor/mcp.json"]),
-    Host(
+    BuiltinHost(
+        "cursor",
+        "Cursor",
+        lambda machine: [machine.home / ".cursor/mcp.json"],
+        hooks=HookLayout(
+            file=lambda machine: machine.home / ".cursor/hooks.json",
+            events={"start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop", "end": "sessionEnd"},
+            grouped=False,
+            typed=False,
+            file_defaults={"version": 1},
+        ),
+    ),
+    BuiltinHost(
         "vscode",
         "VS Code",
         lambda machine: [machine.app_config / "Code/User/mcp.json"],
         section="servers",
         defaults={"type": "stdio"},
+        hooks=HookLayout(
+            file=lambda machine: machine.home / ".copilot/hooks/stateark.json",
+            events={event: name for event, name in _CLAUDE_EVENTS.items() if event != "end"},
+            grouped=False,
+        ),
     ),
-    Host(
+    BuiltinHost(
         "gemini",
         "Gemini CLI",
-        lambda machine: [machine.folder("GEMINI_CLI_HOME", machine.home) / ".gemini/settings.json"],
+        lambda machine: [_gemini_settings(machine)],
+        hooks=HookLayout(
+            file=_gemini_settings,
+            events={"start": "SessionStart", "prompt": "BeforeAgent", "stop": "AfterAgent", "end": "SessionEnd"},
+            ticks_per_second=1000,
+        ),
+        next_step="Start a new session, and trust the folder when it asks: elsewhere it runs no server and no hook. "
+        "With -p, add `--allowed-mcp-server-names stateark`, or the model gets no tools.",
+    ),
+    BuiltinHost(
+        "opencode",
+        "opencode",
+        _opencode,
+        section="mcp",
+        defaults={"type": "local"},
+        lists_command=True,
         next_step="Start a new session.",
     ),
     Host("windsurf", "Windsurf", _windsurf),
