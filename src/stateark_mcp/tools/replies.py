@@ -73,4 +73,6 @@ def paged(context: ToolContext, text: str, page: int, project: Project | None = 
 
 
 def chosen_project(project: Project) -> str | None:
+    if project.chosen_because:
+        return f'Taking the project "{paginate(project.name, 120)[0]}": {project.chosen_because}.'
     return f'Taking that to mean the project "{paginate(project.name, 120)[0]}".' if project.found_as else None
