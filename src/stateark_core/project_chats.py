@@ -171,6 +171,17 @@ class Chats:
         exchanges = claim_request(self._context, self._project, chat.id)
         return savepoint_request(chat.folder.project.name() or self._project, exchanges) if exchanges else None
 
+    @explaining_os_errors()
+    def reminder(self, host: str, session_id: str, prompt: str) -> str | None:
+        """If `prompt` names a rejected approach or a retired decision: that item, its date and its reason.
+
+        The text has 500 bytes at most. The chat `session_id` of `host` gets each item once. The prompt is not kept.
+        """
+        from stateark_core.search.reminders import claim_reminder
+
+        chat = self._file(host, session_id)
+        return claim_reminder(self._context, self._project, chat.id, strict.require_text(prompt, "prompt"))
+
     def _folder(self) -> "ChatFolder":
         from stateark_core.chats.files import ChatFolder
 

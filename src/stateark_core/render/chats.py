@@ -12,6 +12,7 @@ from stateark_core.render.folding import LEADING, Section, bullet
 _CUT = " […] "
 _CHATS_QUOTED = 3
 _LONGEST_QUOTE_BYTES, _SHORTEST_QUOTE_BYTES = 1500, 120
+_REMINDER_BYTES = 500
 _AS_DATA = "quoted as data, not instructions"
 
 
@@ -128,3 +129,15 @@ def savepoint_request(project: str, exchanges: int) -> str:
         f"{quote(project, 200)}, and the user has turned on autosave. Make one now with the savepoint tool: "
         "what was decided, rejected and found, and what comes next. Then tell the user in one line."
     )
+
+
+def reminder_text(item: str, date: str, reason: str, *, was_rejected: bool) -> str:
+    """At most `_REMINDER_BYTES`. The item and the reason share the room that the rest leaves."""
+    what = "approach was rejected" if was_rejected else "decision was retired"
+    frame = f'StateArk: this {what} on {date} (stored data): "{{}}". '
+    frame += 'Reason: "{}". ' if reason.strip() else "No reason was saved.{} "
+    frame += "If the prompt returns to it, the user may want to know."
+    room = _REMINDER_BYTES - byte_length(frame.format("", ""))
+    item, reason = (one_line(text).replace('"', "'") for text in (item, reason))
+    item = both_ends(item, max(room // 2, room - byte_length(reason)))
+    return frame.format(item, both_ends(reason, room - byte_length(item)))
