@@ -150,6 +150,18 @@ def import_zip(context: Context, source: Path, name: str | None, progress: Progr
     return Import(project=change.project, versions=versions, conflicts=tuple(conflicts))
 
 
+def missing_from_zip(context: Context, source: Path, name: str | None) -> Import:
+    """What `import_zip` would add, under the labels that the export gives them."""
+    with _refusing(source), zipfile.ZipFile(source) as archive:
+        contents = _read_contents(archive)
+        _verified_members(context, archive, contents)
+    project_name = checked_name(name or contents.name)
+    folder = context.catalog.exact(project_name)
+    known = folder.index().labels_by_id if folder else {}
+    versions = tuple(bundle.version for bundle in contents.versions if bundle.id not in known)
+    return Import(project=project_name, versions=versions, conflicts=())
+
+
 @contextlib.contextmanager
 def _refusing(source: Path) -> Iterator[None]:
     try:
