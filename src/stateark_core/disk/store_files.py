@@ -55,6 +55,7 @@ _GITIGNORE = """\
 /inbox/
 /*/*/.search-cache*
 /*/*/.origins-cache.json
+/*/*/.disk-cache
 /*/*/.mirror.json
 /*/*/.staging-*
 /*/*/.tmp-*

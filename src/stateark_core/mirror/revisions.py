@@ -33,6 +33,7 @@ _STATEMENTS = (
     "failed_retirements",
     "reworded",
     "unconfirmed",
+    "git",
     "journal",
 )
 

@@ -65,6 +65,7 @@ class Erasure:
             ),
             reworded=tuple(evolve(pair, old=text(pair.old), new=text(pair.new)) for pair in old.reworded),
             unconfirmed=tuple(map(self._item, old.unconfirmed)),
+            git=old.git and evolve(old.git, branch=optional(old.git.branch)),
             tending=self._tending(old),
             options=options and evolve(options, aliases=tuple(name for name in options.aliases if text(name) == name)),
             journal=tuple(map(self.eraser.in_note, old.journal)),
