@@ -61,27 +61,34 @@ def export_zip(
     target = outside_the_store(context, destination)
     if os.path.lexists(target) and not force:
         raise InvalidInputError(f"{target} exists. Choose another name, or force the export.")
-    index, notes = Journal(folder).pending()
-    lost, skipped = _lost_content(folder, index)
     folder.disk.make_folders(str(target.parent))
     temporary = f"{target.parent}/{TEMPORARY_PREFIX}{random_suffix()}"
     try:
-        with zipfile.ZipFile(temporary, "x", zipfile.ZIP_DEFLATED) as archive:
-            bundles = list(_write_versions(archive, folder, index, lost, progress))[::-1]
-            contents = _Contents(
-                export_format=_EXPORT_FORMAT,
-                name=index.name,
-                description=index.description,
-                former_names=index.former_names,
-                journal=tuple(notes),
-                versions=tuple(bundles),
-            )
-            archive.writestr(CONTENTS, codec.encode_lines([codec.as_row(contents)]))
+        with open(temporary, "xb") as stream:
+            written, skipped = write_project_zip(folder, stream, progress)
         folder.disk.sync_files([temporary])
         folder.disk.move(temporary, str(target))
     finally:
         folder.disk.remove(temporary)
-    return Export(path=target, written=tuple(index.versions), unchanged=(), skipped=tuple(skipped))
+    return Export(path=target, written=tuple(written), unchanged=(), skipped=tuple(skipped))
+
+
+def write_project_zip(folder: ProjectFolder, stream: IO[bytes], progress: Progress) -> tuple[list[str], list[str]]:
+    """Returns the versions, and the files that were too damaged to go along."""
+    index, notes = Journal(folder).pending()
+    lost, skipped = _lost_content(folder, index)
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        bundles = list(_write_versions(archive, folder, index, lost, progress))[::-1]
+        contents = _Contents(
+            export_format=_EXPORT_FORMAT,
+            name=index.name,
+            description=index.description,
+            former_names=index.former_names,
+            journal=tuple(notes),
+            versions=tuple(bundles),
+        )
+        archive.writestr(CONTENTS, codec.encode_lines([codec.as_row(contents)]))
+    return list(index.versions), skipped
 
 
 def _lost_content(folder: ProjectFolder, index: VersionIndex) -> tuple[set[str | None], list[str]]:
