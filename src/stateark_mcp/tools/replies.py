@@ -60,7 +60,7 @@ def error_text(context: ToolContext, error: StateArkError) -> str:
 
 def page_of(text: str, page: int, budget: int) -> tuple[str, str | None]:
     """A page of the text, and, unless that is all of it, a line on how to get the rest."""
-    pages = paginate(text, budget - FRAME_BYTES)
+    pages = paginate(text, budget - FRAME_BYTES, limit_lines=True)
     if not 1 <= page <= len(pages):
         raise InvalidInputError(f"There is no page {page}. The last is page {len(pages)}.")
     onward = f" For more, call again with page={page + 1}." if page < len(pages) else ""
