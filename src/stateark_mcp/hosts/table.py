@@ -109,7 +109,15 @@ BUILTIN_HOSTS: tuple[Host, ...] = (
         lambda machine: [machine.home / ".cursor/mcp.json"],
         hooks=HookLayout(
             file=lambda machine: machine.home / ".cursor/hooks.json",
-            events={"start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop", "end": "sessionEnd"},
+            events={
+                "start": "sessionStart",
+                "prompt": "beforeSubmitPrompt",
+                # It documents no transcript, so its replies and edits are recorded from these two.
+                "reply": "afterAgentResponse",
+                "edit": "afterFileEdit",
+                "stop": "stop",
+                "end": "sessionEnd",
+            },
             grouped=False,
             typed=False,
             file_defaults={"version": 1},
