@@ -25,7 +25,8 @@ def work(tmp_path, shop):
 
 @pytest.fixture
 def run_hook(home, root):
-    hook = changes.plan_hook(host_named("claude-code"), Machine.current(), Launch.current(str(root), None)).becomes
+    entry, launch = changes.hook_entry(host_named("claude-code")), Launch.current(str(root), None)
+    hook = entry.value(launch, Machine.current())["SessionStart"]
 
     def run(event, **variables):
         done = subprocess.run(
