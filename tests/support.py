@@ -77,8 +77,10 @@ class Answer:
 class Server:
     """`stateark serve stdio` behind a bare JSON-RPC client, which can send what no SDK would."""
 
-    def __init__(self, root, *, cold=False, **variables):
-        self.process = launcher.start(["serve", "stdio", "--root", root], env=os.environ | variables, cold=cold)
+    def __init__(self, root, *, cold=False, cwd=None, roots=None, **variables):
+        arguments = ["serve", "stdio", "--root", root]
+        self.process = launcher.start(arguments, env=os.environ | variables, cwd=cwd, cold=cold)
+        self.roots = roots
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
         self._answers = {}
@@ -86,7 +88,8 @@ class Server:
 
     def __enter__(self):
         client = {"name": "tests", "version": "1"}
-        handshake = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        offers = {} if self.roots is None else {"roots": {"listChanged": True}}
+        handshake = {"protocolVersion": "2025-06-18", "capabilities": offers, "clientInfo": client}
         self.greeting = self.request("initialize", handshake)["result"]
         self.write(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}).encode())
         return self
@@ -122,7 +125,11 @@ class Server:
                 raise EOFError("The server has ended.")
             message = json.loads(line)
             assert message["jsonrpc"] == "2.0"
-            self._answers[message.get("id")] = message
+            if message.get("method") == "roots/list":
+                roots = [{"uri": folder.as_uri()} for folder in self.roots]
+                self.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": roots}}).encode())
+            else:
+                self._answers[message.get("id")] = message
         return self._answers.pop(number)
 
     def request(self, method, params=None):

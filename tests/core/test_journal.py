@@ -60,9 +60,9 @@ def test_a_rejection_is_not_reflected_by_the_decision_that_it_rejects(shop, chan
 
 
 @pytest.mark.parametrize("note", ["Only admins may export data", "Admins may export data and logs"])
-def test_a_note_that_asks_for_more_is_not_reflected(shop, note):
+def test_a_note_that_asks_for_more_is_shown_beside_the_item_that_took_its_place(shop, note):
     shop.note(note, type="requirement")
-    assert codes(shop.save(add=State(requirements=["Admins may export data"]))) == ["journal_not_reflected"]
+    assert f'"{note}" → "Admins may export data"' in shop.save(add=State(requirements=["Admins may export data"])).text
 
 
 def test_a_branch_still_sees_a_note_that_main_took_in_unreflected(shop):

@@ -36,8 +36,10 @@ def test_a_large_state_folds_oldest_first_and_is_kept_whole(shop):
     result = shop.save(State(constraints=["Offline"]), add=State(decisions=[*DECISIONS, "We use SQLite"]))
     (warning,) = result.warnings
     assert warning.code == "state_over_budget"
-    assert "repeats" in warning.message
-    assert "決定 0" in warning.message
+    assert "Review it" in warning.message
+    assert ("Use SQLite", "We use SQLite") in [
+        tuple(each.item.text for each in group) for group in shop.review().related
+    ]
     assert len((result.savepoint.path / "state.md").read_bytes()) <= 24_000
     assert len(shop.get().state.decisions) == 2002
 

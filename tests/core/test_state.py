@@ -104,9 +104,11 @@ def test_an_id_stands_for_a_text_and_an_unknown_id_is_not_stored(shop):
         ("Redisを使う", "Redisを使う予定だった"),
     ],
 )
-def test_a_weakened_item_is_not_a_rewording(shop, old, new):
+def test_a_weakened_item_is_shown_beside_its_old_wording(shop, old, new):
     shop.save(State(constraints=[old]))
-    assert codes(shop.save(State(constraints=[new]))) == ["state_items_dropped"]
+    assert f'"{old}" → "{new}"' in shop.save(State(constraints=[new])).text
+    assert old in shop.diff().text
+    assert new in shop.diff().text
 
 
 def test_retiring_a_decision_spares_its_rejection_and_a_revival_is_pointed_out(shop):
@@ -124,20 +126,12 @@ def test_an_item_that_changes_only_a_number_is_pointed_out_and_both_stay(shop, o
     shop.save(add=State(constraints=[old]))
     result = shop.save(add=State(constraints=[new]))
     assert (result.savepoint.state.constraints, codes(result)) == ((old, new), [])
-    assert f"retire [{Item('constraints', old).id}]" in result.text
+    assert f"[{Item('constraints', old).id}] (constraint) {old}" in result.text
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "retire"),
-    [
-        (["Retry 3 times"], "Retry 5 times", {"Retry 3 times": "too few"}),
-        (["Open port 80", "Open port 443"], "Open port 22", {}),
-        (["Retry 3 times"], "Ask 5 times", {}),
-    ],
-)
-def test_a_replaced_item_a_series_and_a_different_item_get_no_such_hint(shop, old, new, retire):
-    shop.save(add=State(constraints=old))
-    assert "Both were kept" not in shop.save(add=State(constraints=[new]), retire=retire).text
+def test_an_item_that_the_same_save_retires_is_not_offered_again(shop):
+    shop.save(add=State(constraints=["Retry 3 times"]))
+    assert shop.save(add=State(constraints=["Retry 5 times"]), retire={"Retry 3 times": "too few"}).related == ()
 
 
 def test_a_rejection_keeps_its_reason(shop):
@@ -153,7 +147,7 @@ def test_a_forgetful_model_loses_no_item_and_no_file_in_fifty_savepoints(store, 
     fields = ["decisions", "requirements", "constraints", "assumptions", "validated_findings"]
     templates = ["Use option {} for storage", "方式{}を採用する", "Never exceed {} requests"]
     memory, files, said, retired = {field: [] for field in fields}, {}, set(), set()
-    numbers = iter(range(10_000))
+    numbers, shown = iter(range(10_000)), set()
 
     def new_item():
         said.add(text := chance.choice(templates).format(next(numbers)))
@@ -179,12 +173,15 @@ def test_a_forgetful_model_loses_no_item_and_no_file_in_fifty_savepoints(store, 
         elif chance.random() < 0.7:
             files[name] = f"written in step {step}\nEND"
             artifacts = [Artifact.text(name, files[name])]
-        head = project.save(State(**whole), add=State(**added), retire=retire, artifacts=artifacts).savepoint
+        result = project.save(State(**whole), add=State(**added), retire=retire, artifacts=artifacts)
+        head = result.savepoint
 
+        assert all(f'"{pair.old}" → "{pair.new}"' in result.text for pair in head.reworded)
+        shown |= {pair.old for pair in head.reworded}
         retired |= {each.item for each in head.retired}
         current = {text for field in fields for text in getattr(head.state, field)}
         unconfirmed = {item.text for item in head.unconfirmed}
-        assert said == current | unconfirmed | retired
+        assert said == current | unconfirmed | retired | shown
         assert not current & unconfirmed
     assert unconfirmed
     assert retired

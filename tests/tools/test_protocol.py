@@ -13,6 +13,7 @@ from support import REPOSITORY, STATEARK, Server
 
 READERS = {
     "resume_project",
+    "review_project",
     "get_savepoint",
     "get_artifact",
     "journal",

@@ -12,7 +12,7 @@ from stateark_core.model.text import clip, fold
 # An id, alone or in front of the text, as Resume shows it.
 WITH_ID = r"(?s)\s*(?:\[([0-9a-f]{6})\](.*)|([0-9a-f]{6})\s*)"
 SURELY_AN_ID = r"\s*(\[[0-9a-f]{6}\]|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{6})\s*"
-_SHOWN_DATE = r" \((?:\d{4}-\d\d-\d\d|undated) v\d+\.\d+(?:, unchanged for [\d,]+ saves)?\)$"
+_SHOWN_DATE = r" \((?:\d{4}-\d\d-\d\d|undated) v\d+\.\d+(?:, unchanged for [\d,]+ saves)?(?:; .* disk)?\)$"
 _SHORTEST_PART = 2
 
 
