@@ -16,6 +16,7 @@ from stateark_core.errors import (
     StateArkError,
     StorageError,
 )
+from stateark_core.language.spans import find_words
 from stateark_core.mirror.face import Mirror
 from stateark_core.model.artifacts import Artifact, Edit, FileEntry, InputProblem
 from stateark_core.model.candidate import Candidate
@@ -137,6 +138,7 @@ __all__ = [
     "Verification",
     "VersionInfo",
     "__version__",
+    "find_words",
     "hookimpl",
     "hookspec",
     "paginate",

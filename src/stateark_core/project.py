@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from stateark_core.context import Context
 from stateark_core.disk.files import explaining_os_errors
@@ -40,7 +40,7 @@ from stateark_core.model.results import (
     no_progress,
 )
 from stateark_core.model.savepoint import Savepoint
-from stateark_core.model.state import State
+from stateark_core.model.state import Rejected, State
 from stateark_core.model.text import clip, one_line, quote
 from stateark_core.model.versions import LATEST, MAIN, parse_branch
 from stateark_core.project_chats import Chats
@@ -107,6 +107,12 @@ class Project:
 
     @property
     @explaining_os_errors()
+    def former_names(self) -> tuple[str, ...]:
+        """The names that it had before a `rename`."""
+        return self._folder().index().former_names
+
+    @property
+    @explaining_os_errors()
     def applies_everywhere(self) -> bool:
         """Whether every other project's Resume shows its constraints and decisions."""
         options = self._folder().index().options
@@ -130,6 +136,7 @@ class Project:
         *,
         add: State | None = None,
         retire: Mapping[str, str] | None = None,
+        reword: Mapping[str, str | Rejected] | None = None,
         artifacts: Iterable[Artifact] = (),
         delete: Iterable[str] = (),
         base: str | None = None,
@@ -149,6 +156,7 @@ class Project:
         `state` replaces the fields that it gives, and `add` appends to lists. `retire` maps an item's id, its text
         or a unique part of that, or a warning's id, to the reason. `artifacts` are new and changed files, and
         `delete` names files, or folders ending in `/`.
+        `reword` maps a current item's id to what now stands in its place; the old wording joins its history.
         `base` is the version that the caller last saw: if others have saved since, the two sides are merged.
         `branch` starts or continues a branch. `title` is the version's, `description` the project's.
         A major `checkpoint_type` goes to the next vN.0. `source_platform` says where the save came from.
@@ -167,6 +175,12 @@ class Project:
             retire={
                 strict.require_text(item, "An item to retire"): strict.require_text(reason, "A reason")
                 for item, reason in reasons.items()
+            },
+            reword={
+                strict.require_text(item, "An item to reword"): (
+                    new if isinstance(new, Rejected) else Rejected(strict.require_text(new, "A new wording"))
+                )
+                for item, new in strict.require(reword or {}, Mapping, "reword").items()  # type: ignore[type-abstract]
             },
             artifacts=strict.require_each(artifacts, Artifact, "artifacts"),
             delete=[strict.require_text(name, "delete") for name in strict.require_each(delete, str, "delete")],
@@ -379,6 +393,17 @@ class Project:
         from stateark_core.exchange.archive import export_zip
 
         return export_zip(self._context, self._folder(), Path(path), force=force, progress=progress or no_progress)
+
+    @explaining_os_errors()
+    def write_zip(self, stream: IO[bytes], version: str | None = None) -> None:
+        """Write a zip to `stream`, which need not seek: the state and files of `version`, or else as `export_zip`."""
+        from stateark_core.exchange.archive import write_project_zip
+        from stateark_core.exchange.version_zip import write_version_zip
+
+        if version is None:
+            write_project_zip(self._folder(), stream, no_progress)
+        else:
+            write_version_zip(self._folder(), version, stream)
 
     @explaining_os_errors()
     def handoff(self, version: str = LATEST) -> str:

@@ -179,6 +179,9 @@ class Catalog:
     def _near(self, name: str) -> list[str]:
         projects, key = self._survey().projects, name_key(name)
         renamed = [slug for slug, known in projects.items() if key in known.former_keys]
+        renamed = renamed or [
+            slug for slug, known in projects.items() if any(key == next(slugs_for(old)) for old in known.former_keys)
+        ]
         return renamed or near_matches(name, [(slug, known.loose) for slug, known in projects.items()])
 
     def _not_found(self, name: str) -> NotFoundError:

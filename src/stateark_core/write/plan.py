@@ -62,6 +62,7 @@ def make_plan(
     items = StatePlan(parent, notes, others)
     items.replace(request.state)
     items.retire(request.retire)
+    items.reword(request.reword)
     items.add(all_items(request.add))
     state, unconfirmed = items.settle(keep_notes=keep_notes)
     require_state_size(state)

@@ -19,6 +19,7 @@ from stateark_core.model.state import (
     TEXT_FIELDS,
     Item,
     ItemKey,
+    Rejected,
     Retired,
     Reworded,
     State,
@@ -40,7 +41,7 @@ _SHOWN_ORIGIN = r"\s*(\([\w' ]{4,40}\))?"
 
 
 class StatePlan:
-    """Call `replace`, `retire`, `add` and `settle`, in that order."""
+    """Call `replace`, `retire`, `reword`, `add` and `settle`, in that order."""
 
     def __init__(self, parent: Snapshot, notes: Sequence[JournalEntry], others: OtherChats | None = None) -> None:
         self._parent = parent
@@ -115,6 +116,19 @@ class StatePlan:
                     self.retired.append(Retired(item.field, item.text, reason))
                     self.retired_by_part += [] if exact else [item]
                     self._report_if_replaced(item)
+
+    def reword(self, wordings: Mapping[str, Rejected]) -> None:
+        for wanted, wording in wordings.items():
+            fitting = [item for item in self._own.by_id(wanted) if item.field in LIST_FIELDS]
+            old = next((item for item in fitting if item_key(item) in self._list(item.field)), None)
+            if old is None or not wording.approach.strip():
+                self._report(f"{quote(wanted)} was not reworded. That takes the id of a current item, and a text.")
+                continue
+            new = Item(old.field, wording.approach, (wording.reason or old.reason) if old.field == REJECTED else "")
+            items = (new if key == item_key(old) else item for key, item in self._list(old.field).items())
+            self._lists[old.field] = {item_key(item): item for item in items}
+            self._doubts.pop(item_key(new), None)
+            self.reworded += [Reworded(old.field, old.text, new.text, old.field)] if new.text != old.text else []
 
     def add(self, items: Iterable[Item]) -> None:
         for item in self._resolved(items):
@@ -196,7 +210,7 @@ class StatePlan:
         if leftover := [item for item in old if item not in pairs and item_key(item) not in self._doubts]:
             alike = {(item.field, term_set(item.text)): item for item in standing if term_set(item.text)}
             pairs |= {item: twin for item in leftover if (twin := alike.get((item.field, term_set(item.text))))}
-        self.reworded = [Reworded(new.field, was.text, new.text, was.field) for was, new in pairs.items()]
+        self.reworded += [Reworded(new.field, was.text, new.text, was.field) for was, new in pairs.items()]
         self._settled.update(item_key(was) for was in pairs if isinstance(was, Unconfirmed))
         return {item for item in old if item not in pairs}
 

@@ -11,7 +11,17 @@ from stateark_core.model.artifacts import Artifact, Blob, Edit, InputProblem
 from stateark_core.model.drift import GitFacts
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.savepoint import Finding
-from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Item, ItemKey, Retired, State, is_given
+from stateark_core.model.state import (
+    LIST_FIELDS,
+    REJECTED,
+    TEXT_FIELDS,
+    Item,
+    ItemKey,
+    Rejected,
+    Retired,
+    State,
+    is_given,
+)
 from stateark_core.model.text import byte_length, human_size, quote
 
 
@@ -44,6 +54,8 @@ class SaveRequest:
     state: State = field(factory=State)
     add: State = field(factory=State)
     retire: Mapping[str, str] = field(factory=dict)
+    # By id. A reason counts only for a rejected approach.
+    reword: Mapping[str, Rejected] = field(factory=dict)
     artifacts: Sequence[Artifact] = ()
     files: Sequence[SentFile] = ()
     delete: Sequence[str] = ()
@@ -68,7 +80,18 @@ class SaveRequest:
     def has_content(self) -> bool:
         fields = (is_given(self.state, name) for name in TEXT_FIELDS + LIST_FIELDS)
         kept = (problem.value is not None for problem in self.problems)
-        return any([*fields, *kept, self.add != State(), self.retire, self.retired_before, self.artifacts, self.delete])
+        return any(
+            [
+                *fields,
+                *kept,
+                self.add != State(),
+                self.retire,
+                self.reword,
+                self.retired_before,
+                self.artifacts,
+                self.delete,
+            ]
+        )
 
 
 @frozen

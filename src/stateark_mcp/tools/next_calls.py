@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from urllib.parse import quote
 
 from stateark_core import Artifact, Resume, Savepoint, SaveResult
 from stateark_mcp.tools.replies import reply_budget, visible_path
@@ -65,9 +66,9 @@ def naming_the_review(context: ToolContext, result: Resume | SaveResult) -> str:
     return result.text.replace(REVIEW_REQUEST, call, 1)
 
 
-def how_to_supply(context: ToolContext) -> str:
+def how_to_supply(context: ToolContext, savepoint: Savepoint) -> str:
     if context.caller.upload_page:
-        return f"The user can upload them at {context.caller.upload_page}"
+        return f"The user can upload them at {context.caller.upload_page}?project={quote(savepoint.project_slug)}"
     if inbox := visible_path(context, context.store.root / "inbox"):
         return f"The user can put them in {inbox}, or run `stateark attach`."
     return "The user can add them on the store's upload page, or with `stateark attach`."

@@ -105,7 +105,7 @@ def _saved(context: ToolContext, result: SaveResult, notice: str | None = None) 
     # What to call stands near the top, where the cut of a reply that is too long does not reach it.
     lines = [heading, settling if conflicts else None, next_calls.how_to_attach(context, savepoint, body), notice, body]
     if savepoint.pending_files:
-        lines.append(next_calls.how_to_supply(context))
+        lines.append(next_calls.how_to_supply(context, savepoint))
     elif savepoint.previous_version is None and (folder := visible_path(context, savepoint.path)):
         lines.append(f"Folder: {folder}")
     return Output([_cut_to_budget(context, "\n".join(filter(None, lines)))], lambda: structured.saved(context, result))
