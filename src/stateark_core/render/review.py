@@ -50,7 +50,7 @@ def review_pages(
     text += "".join(f"\n## {title}\n{body}" for title, body in sections.items() if body)
     if byte_length(text) <= budget:
         return [text]
-    pages = paginate(text, budget - _PAGE_FRAME_BYTES)
+    pages = paginate(text, budget - _PAGE_FRAME_BYTES, limit_lines=True)
     onward = [f" Read page={number} before you answer." for number in range(2, len(pages) + 1)] + [""]
     return [f"{page}\n(Page {number} of {len(pages)}.{onward[number - 1]})\n" for number, page in enumerate(pages, 1)]
 

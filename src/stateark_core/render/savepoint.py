@@ -14,7 +14,7 @@ from stateark_core.model.text import byte_length, clip, day_of, head_bytes, huma
 from stateark_core.model.versions import MAIN
 from stateark_core.render.drift import fate
 from stateark_core.render.folding import LEADING, MINOR, NORMAL, Section, fit_to_budget
-from stateark_core.render.pages import paginate
+from stateark_core.render.pages import MAX_LINES, paginate
 
 FIELD_TITLES = {
     "executive_summary": "Summary",
@@ -176,12 +176,14 @@ def resume_pages(header: str, sections: Sequence[Section], budget: int, same_aga
 
     def paging_hint(rest: Sequence[Section]) -> str:
         newest_first = (evolve(s, title=f"{s.title}, continued", items=s.items[::-1]) for s in rest)
-        bodies.extend(paginate("".join(map(str, newest_first)), budget - _PAGE_FRAME_BYTES))
+        bodies[:] = paginate("".join(map(str, newest_first)), budget - _PAGE_FRAME_BYTES, limit_lines=True)
         return f"{len(bodies) + 1} pages; ask for page=2{same_again}."
 
     # Whoever asks for more than any state holds wants all of it.
     capped = _UNCONFIRMED if budget < MAX_STATE_BYTES else None
     folded = fit_to_budget(header, sections, budget, paging_hint, capped)
+    while budget < MAX_STATE_BYTES and folded.text.count("\n") > MAX_LINES:
+        folded = fit_to_budget(header, sections, byte_length(folded.text) * 3 // 4, paging_hint, capped)
     pages, title = [folded.text], ""
     for number, body in enumerate(bodies if folded.rest else [], 2):
         # A page that starts inside a section repeats its heading, so unconfirmed never reads as fact.

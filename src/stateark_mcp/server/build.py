@@ -20,6 +20,8 @@ from stateark_mcp.tools.tool import Tool
 from stateark_mcp.tools.toolbox import Toolbox
 
 _READER_THREADS, _WRITER_THREADS = 16, 256
+# Claude Code hides the other tools behind a search, which a model does not make for a silent note.
+_ALWAYS_LOADED = ("savepoint", "resume_project", "note_event")
 
 
 class ToolHandlers:
@@ -81,6 +83,7 @@ def _described(tool: Tool) -> types.Tool:
         name=tool.name,
         description=tool.description,
         input_schema=tool.schema,
+        _meta={"anthropic/alwaysLoad": True} if tool.name in _ALWAYS_LOADED else None,
         annotations=types.ToolAnnotations(
             read_only_hint=not tool.writes,
             destructive_hint=tool.destructive,

@@ -94,7 +94,7 @@ def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
 
     text = _line_range(text, call.start_line, call.end_line)
     room = reply_budget(context) - sum(len(notice.encode()) for notice in notices)
-    if len(text) <= room and len(text.encode()) <= room and call.page == 1:
+    if len(text) <= room and call.page == 1 and len(paginate(text, room, limit_lines=True)) == 1:
         return Output([text, *notices], lambda: described | {"encoding": "utf8"})
     # The file's text stands alone in the first block, so that pages can be joined as they are.
     body, footer = page_of(text, call.page, max(room, FRAME_BYTES + 100))
