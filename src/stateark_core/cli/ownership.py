@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from stateark_core import ConflictError, Export, InvalidInputError, Project, Resolution
+from stateark_core.cli.importing import import_path
 from stateark_core.cli.output import echo, echo_json, progress_bar
 from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument
 from stateark_core.cli.saving import echo_saved
@@ -126,27 +127,6 @@ def _write_handoff(project: Project, path: Path, version: str, force: bool) -> E
     return Export(path=path.absolute(), written=(path.name,), unchanged=(), skipped=())
 
 
-@click.command("import")
-@click.argument("archive", metavar="ZIP", type=click.Path(exists=True, dir_okay=False))
-@click.option("--name", help="Import it under this name.")
-@json_option
-def import_zip(archive: str, name: str | None, as_json: bool) -> None:
-    """Read in an exported zip, verifying it first.
-
-    \b
-    Example:
-      stateark import shop.zip --name "shop (from the laptop)"
-    """
-    with progress_bar("Importing") as progress:
-        result = open_store().import_zip(archive, name=name, progress=progress)
-    if as_json:
-        echo_json(result)
-        return
-    echo(f"Imported {count(len(result.versions), 'new version')} of {result.project}.")
-    for conflict in result.conflicts:
-        echo(conflict, fg="yellow")
-
-
 @click.command()
 @project_argument()
 @click.argument("new_name")
@@ -230,4 +210,4 @@ def purge(project: str, file: str | None, text: str | None, yes: bool) -> None:
         echo("`stateark sync push` makes sure that it leaves this store's own mirror.")
 
 
-COMMANDS = (merge, restore, export, import_zip, rename, trash, untrash, purge)
+COMMANDS = (merge, restore, export, import_path, rename, trash, untrash, purge)

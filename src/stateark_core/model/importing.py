@@ -8,11 +8,15 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from stateark_core.model.limits import MIB
+from stateark_core.errors import InvalidInputError
+from stateark_core.model.chats import Rewind, Turn
+from stateark_core.model.limits import MAX_TITLE_CHARS, MIB
 from stateark_core.model.state import LIST_FIELDS, TEXT_FIELDS
-from stateark_core.model.strict import require_choice, require_each, text_field
+from stateark_core.model.strict import optional_line, require, require_choice, require_each, text_field
 from stateark_core.model.times import original_time
 
+# The `source_platform` of the versions that imports save.
+PLATFORM = "import"
 LONGEST_REPLY_BYTES = 100 * MIB
 
 
@@ -30,6 +34,17 @@ def _items(values: Sequence["ImportedItem"]) -> tuple["ImportedItem", ...]:
 
 def _names(values: Sequence[str]) -> tuple[str, ...]:
     return require_each(values, str, "unread")
+
+
+def _name(value: str) -> str:
+    if name := optional_line(value, "A chat's host or session_id", MAX_TITLE_CHARS):
+        return name
+    raise InvalidInputError("A chat needs its host's name and a session_id.")
+
+
+def _turns(values: Sequence[Turn | Rewind]) -> tuple[Turn | Rewind, ...]:
+    events = require_each(values, object, "turns")
+    return tuple(each if isinstance(each, Rewind) else require(each, Turn, "Each turn") for each in events)
 
 
 @frozen
@@ -57,6 +72,16 @@ class ImportedFile:
     path: Path = attrs.field(converter=Path)
     items: tuple[ImportedItem, ...] = attrs.field(default=(), converter=_items)
     unread: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+
+@frozen
+class ImportedChat:
+    """The conversation `session_id` of `host`, with its `turns` and `title`, as `Chats.record` takes them."""
+
+    host: str = attrs.field(converter=_name)
+    session_id: str = attrs.field(converter=_name)
+    turns: tuple[Turn | Rewind, ...] = attrs.field(converter=_turns)
+    title: str | None = text_field(optional=True, default=None, kw_only=True)
 
 
 @frozen

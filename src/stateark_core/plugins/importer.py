@@ -7,11 +7,11 @@ from attrs import field, frozen
 
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import InputProblem
-from stateark_core.model.importing import ImportedFile, ImportedItem
+from stateark_core.model.importing import ImportedChat, ImportedFile, ImportedItem
 from stateark_core.model.results import Progress
 from stateark_core.model.text import decode_document
 
-ImportPart = ImportedItem | ImportedFile | InputProblem
+ImportPart = ImportedItem | ImportedFile | ImportedChat | InputProblem
 
 
 @frozen

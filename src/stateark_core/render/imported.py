@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from stateark_core.model.chats import Turn
 from stateark_core.model.results import Import
 from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.state import Item, Retired, all_items, item_key, item_label, long_id, text_items, text_key
-from stateark_core.model.text import clip, count, listing, one_line, quote
+from stateark_core.model.text import clip, count, day_of, listing, one_line, quote
 
 _SHOWN_CHARS = 300
 _FILES_SHOWN, _FILES_WITH_PARTS, _PARTS_SHOWN = 20, 6, 5
@@ -34,12 +35,24 @@ def reading_step(unread: Mapping[str, Sequence[str]]) -> str:
     )
 
 
-def import_text(result: Import, days: Mapping[str, str], *, dry_run: bool) -> str:
+def searching_step(host: str) -> str:
+    return (
+        f"This project began with chats imported from {host}. Ask the user what to work on, search those chats "
+        "for it, save what still holds, then retire this step."
+    )
+
+
+def chat_line(title: str, turns: Sequence[Turn]) -> str:
+    return f"+ chat: {clip(title, 80)} ({count(len(turns), 'turn')}, {day_of(turns[0].at or '')})"
+
+
+def import_text(result: Import, days: Mapping[str, str], chats: Sequence[str], *, dry_run: bool) -> str:
     """A dry run lists everything. A real one counts, since Resume shows the rest."""
     labels = Counter(item_label(item.field) for item in result.items)
     parts = [count(number, *_NOUNS.get(label, [label])) for label, number in labels.items()]
     parts += [f"{len(result.retired):,} retired"] if result.retired else []
     parts += [count(len(result.files), "file")] if result.files else []
+    parts += [count(result.chats, "chat")] if result.chats else []
     target = " ".join([result.project, *result.versions])
     lines = [f"{'Would import' if dry_run else 'Imported'} into {target}: {', '.join(parts)}."]
     if not parts:
@@ -48,6 +61,7 @@ def import_text(result: Import, days: Mapping[str, str], *, dry_run: bool) -> st
         lines += [_line("+", item, days.get(long_id(item.field, item.text), "")) for item in result.items]
         lines += map(_retired_line, result.retired)
         lines += [f"+ file: {name}" for name in result.files]
+        lines += chats
     warnings = [each for each in result.saved.warnings if each.code in _WARNINGS_SHOWN] if result.saved else []
     lines += [f"! {problem}" for problem in [*(each.message for each in warnings), *result.problems[:_FILES_SHOWN]]]
     if unshown := result.problems[_FILES_SHOWN:]:

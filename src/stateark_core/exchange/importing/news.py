@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
@@ -12,7 +14,7 @@ from stateark_core.folders.linking import working_folders
 from stateark_core.folders.places import below, checkout_of
 from stateark_core.model.artifacts import Artifact, Blob
 from stateark_core.model.file_names import safe_name
-from stateark_core.model.importing import ImportedFile, ImportedItem
+from stateark_core.model.importing import PLATFORM, ImportedFile, ImportedItem
 from stateark_core.model.purged import Eraser, Purged
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.state import (
@@ -35,7 +37,6 @@ from stateark_core.read.origins import statements
 from stateark_core.render.imported import reading_step
 from stateark_core.write.request import SaveRequest
 
-PLATFORM = "import"
 _FOREIGN_FILES = "imported"
 
 
@@ -58,12 +59,11 @@ class _Past:
 
 
 class News:
-    """Give it every part with `take`, then ask for the `request`. A `home` counts as a linked folder."""
+    """Give it every part with `take`, then ask for the `request`."""
 
-    def __init__(self, context: Context, name: str, home: Path | None = None) -> None:
+    def __init__(self, context: Context, name: str) -> None:
         self._context = context
         self._folder = context.catalog.exact(name)
-        self._home = home
         self._past = _Past(self._folder)
         self._eraser = Eraser(purged=self._past.purged)
         self._current = {item_key(item): item for item in statements(self._past.head)}
@@ -135,7 +135,7 @@ class News:
     def _name_for(self, path: Path) -> str:
         """A file of the project's own folder goes by its path there. Any other must not take that name."""
         linked = working_folders(self._context, self._folder, path.parent) if self._folder else []
-        own = next((base for base in [*filter(None, [self._home]), *linked] if below(path, base)), None)
+        own = next((base for base in linked if below(path, base)), None)
         if own:
             parts = path.parts[len(own.parts) :]
         else:
@@ -161,7 +161,7 @@ class News:
         unknown = self._ended.keys() - self._holding - self._past.items
         return [each for key, each in self._ended.items() if key in unknown and each.field == "decisions"]
 
-    def request(self) -> SaveRequest | None:
+    def request(self, described: SaveRequest) -> SaveRequest | None:
         added, retired, retired_before = self.added, self.retired, self.retired_before
         if not (added or retired or retired_before or self.files):
             return None
@@ -169,7 +169,8 @@ class News:
         lists: dict[str, Any] = {
             field: list_value(field, [item for item in added if item.field == field]) for field in LIST_FIELDS
         }
-        return SaveRequest(
+        return evolve(
+            described,
             source_platform=PLATFORM,
             state=State(**texts),
             add=State(**lists),

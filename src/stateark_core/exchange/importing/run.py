@@ -1,7 +1,7 @@
 """An import from start to end: recognise the source, read it, and save what is new."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -10,18 +10,19 @@ from attrs import evolve
 from stateark_core.context import Context
 from stateark_core.errors import InvalidInputError
 from stateark_core.exchange.archive import CONTENTS, import_zip, missing_from_zip
+from stateark_core.exchange.importing.conversations import Conversations
 from stateark_core.exchange.importing.news import News
 from stateark_core.exchange.importing.reply import SaveIn, call_in, import_call
 from stateark_core.exchange.importing.sources import Source, Sources
 from stateark_core.folders.linking import nearest_link
 from stateark_core.logs import suppress_and_log
-from stateark_core.model.artifacts import InputProblem
-from stateark_core.model.importing import LONGEST_REPLY_BYTES, SaveCall
+from stateark_core.model.importing import LONGEST_REPLY_BYTES, ImportedChat, ImportedFile, ImportedItem, SaveCall
 from stateark_core.model.project_names import checked_name
 from stateark_core.model.results import Import, Progress
 from stateark_core.model.text import count, listing
-from stateark_core.plugins.importer import ImportPart, read_document
+from stateark_core.plugins.importer import read_document
 from stateark_core.render.imported import import_text
+from stateark_core.write.request import SaveRequest
 from stateark_core.write.save import save
 
 
@@ -43,8 +44,9 @@ def import_path(
     if match is not None and not any(source.importer.holds_chats for source in found):
         raise InvalidInputError(f"--match chooses among conversations, and {path.name} holds none.")
     if found:
-        name = _project_for(context, path, name)
-        return import_sources(context, sources, found, name, match=match, dry_run=dry_run, progress=progress)
+        folder = path if path.is_dir() else path.parent
+        name = _project_for(context, folder, name)
+        return import_sources(context, sources, found, name, folder, match=match, dry_run=dry_run, progress=progress)
     # A zip that is cut short gets a more exact refusal there.
     if _is_own_export(path) or (path.suffix.lower() == ".zip" and os.path.isfile(path) and not is_zipfile(path)):
         return _import_export(context, path, name, dry_run=dry_run, progress=progress)
@@ -68,62 +70,61 @@ def import_sources(
     sources: Sources,
     found: list[Source],
     name: str,
+    folder: Path,
     *,
     match: str | None = None,
-    dry_run: bool = False,
+    dry_run: bool,
     progress: Progress,
-    home: Path | None = None,
 ) -> Import:
-    formats = listing(dict.fromkeys(source.importer.name for source in found), 4)
+    """`folder` is where the sources were found, which may be a worktree of a linked one."""
+    formats = listing(dict.fromkeys(each.importer.name for each in found if not each.importer.holds_chats), 4)
+    described = SaveRequest(title=f"Imported {formats}", working_folder=str(folder))
     parts = sources.read(found, progress)
-    return import_parts(
-        context, name, parts, dry_run=dry_run, title=f"Imported from {formats}", problems=sources.problems, home=home
-    )
+    return import_parts(context, name, parts, described, match=match, dry_run=dry_run, problems=sources.problems)
 
 
 def import_parts(
     context: Context,
     name: str,
-    parts: Iterable[ImportPart],
+    parts: Iterable[ImportedItem | ImportedFile | ImportedChat],
+    described: SaveRequest | None = None,
     *,
+    match: str | None = None,
     dry_run: bool,
-    title: str = "Imported",
-    problems: Sequence[str] = (),
-    home: Path | None = None,
+    problems: Iterable[str] = (),
 ) -> Import:
-    """`problems` are those of reading, and may grow while `parts` is read."""
-    news, was_read = News(context, name, home), False
+    """`described` has the version's title and the like. `problems` are those of reading, and grow with it."""
+    news, chats = News(context, name), Conversations(context, name, match=match, dry_run=dry_run)
+    was_read = False
     for part in parts:
-        if isinstance(part, InputProblem):
-            news.problems.append(f"{part.field}: {part.message}")
-        else:
-            news.take(part)
-            was_read = True
-    problems = (*problems, *news.problems)
+        chats.take(part) if isinstance(part, ImportedChat) else news.take(part)
+        was_read = True
+    problems = (*problems, *news.problems, *chats.problems)
     if problems and not was_read:
         raise InvalidInputError(" ".join([*problems[:3], "Nothing was imported."]))
-    request = news.request()
-    saved = save(context, name, evolve(request, title=title)) if request and not dry_run else None
+    request = news.request(described or SaveRequest())
+    saved = save(context, name, request) if request and not dry_run else None
     folder = context.catalog.exact(name)
     result = Import(
         project=(folder and folder.name()) or name,
-        versions=(saved.version,) if saved else (),
+        versions=(*chats.versions, *([saved.version] if saved else [])),
         conflicts=(),
         items=tuple(news.added),
         retired=(*news.retired, *news.retired_before),
         files=tuple(news.files),
+        chats=chats.new,
         problems=problems,
         saved=saved,
     )
-    return evolve(result, text=import_text(result, news.days, dry_run=dry_run))
+    return evolve(result, text=import_text(result, news.days, chats.lines, dry_run=dry_run))
 
 
-def _project_for(context: Context, path: Path, name: str | None) -> str:
+def _project_for(context: Context, folder: Path, name: str | None) -> str:
     if name is not None:
         return checked_name(name)
-    if linked := nearest_link(context, path if path.is_dir() else path.parent):
+    if linked := nearest_link(context, folder):
         return linked[0].name() or linked[0].slug
-    raise InvalidInputError(f"Say which project {path.name} goes to, with --name. It may be a new one.")
+    raise InvalidInputError("Say which project this goes to, with --name. It may be a new one.")
 
 
 def _require_call(context: Context, sources: Sources, path: Path) -> SaveCall:

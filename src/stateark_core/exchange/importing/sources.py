@@ -11,9 +11,10 @@ from stateark_core.errors import StateArkError
 from stateark_core.folders.places import below, real_path
 from stateark_core.logs import logger
 from stateark_core.model.artifacts import InputProblem
+from stateark_core.model.importing import ImportedChat, ImportedFile, ImportedItem
 from stateark_core.model.results import Progress
 from stateark_core.model.text import clip, one_line, scrub
-from stateark_core.plugins.importer import Importer, ImportPart
+from stateark_core.plugins.importer import Importer
 
 
 @frozen
@@ -23,11 +24,11 @@ class Source:
 
 
 class Sources:
-    """`problems` gathers what went wrong on the way."""
+    """`problems` gathers what went wrong on the way, each once."""
 
     def __init__(self, context: Context) -> None:
         self.importers, failures = context.plugins.call("stateark_importers", Importer)
-        self.problems = [failure.message for failure in failures]
+        self.problems = dict.fromkeys(failure.message for failure in failures)
 
     def at(self, path: Path) -> list[Source]:
         return self._gather(path, [(each, each.find) for each in self.importers])
@@ -59,18 +60,18 @@ class Sources:
                     sources.setdefault(real, Source(importer, each))
                 else:
                     # A cloned repository must not be able to point at the user's other files.
-                    self.problems.append(f"{scrub(each.name)}: It lies outside {boundary}. Import it by its own path.")
+                    self._tell(f"{each.name}: It lies outside {boundary}. Import it by its own path.")
         return [source for source in sources.values() if os.path.isfile(source.path)]
 
-    def read(self, sources: list[Source], progress: Progress) -> Iterator[ImportPart]:
+    def read(self, sources: list[Source], progress: Progress) -> Iterator[ImportedItem | ImportedFile | ImportedChat]:
         for done, source in enumerate(sources):
             name = scrub(source.path.name)
             progress(done, len(sources), name)
             try:
                 for part in source.importer.read(source.path, progress):
                     if isinstance(part, InputProblem):
-                        self.problems.append(scrub(f"{name}, {part.field}: {part.message}"))
-                    elif isinstance(part, ImportPart):
+                        self._tell(f"{name}, {part.field}: {part.message}")
+                    elif isinstance(part, ImportedItem | ImportedFile | ImportedChat):
                         yield part
                     else:
                         raise TypeError(f"it gave {type(part).__name__}, which is no part of an import")
@@ -87,5 +88,7 @@ class Sources:
             logger.warning("An importer failed", exc_info=error)
             reason = clip(one_line(f"{type(error).__name__}: {error}"), 300)
             message = f"{path.name}: The importer of {importer.name} failed on it ({reason})."
-        if scrub(message) not in self.problems:
-            self.problems.append(scrub(message))
+        self._tell(message)
+
+    def _tell(self, message: str) -> None:
+        self.problems[scrub(message)] = None

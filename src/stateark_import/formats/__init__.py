@@ -1,0 +1,1 @@
+"""One file a format. Each has an `IMPORTER`, and `plugin.py` lists them."""
