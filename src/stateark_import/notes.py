@@ -13,6 +13,7 @@ LONGEST_ITEM = 600
 _LONGEST_TEXT = 1500
 # What each entry of a list must repeat in order to stand alone, such as "Never do these".
 _LONGEST_LEAD_IN = 80
+_OPENING = "its opening"
 _NOTHING = ("", "none", "none yet", "n a", "tbd", "なし", "特になし", "未定")
 
 STAMP = r"\[(?P<stamp>\d{4}-\d\d-\d\d[^\]\n]*)\][ \t]*[-–:]?[ \t]*"
@@ -48,13 +49,13 @@ class NoteReader:
         self._items: list[ImportedItem] = []
         self._unread: list[str] = []
         # The outermost heading of what is being read.
-        self._part = ""
+        self._part = _OPENING
 
     def read(self, path: Path, note: Note, *, opening: str | None = None) -> ImportedFile:
         """`opening` is the field of what stands under no heading but the title, if the format tells that."""
         self._blocks(note.top.blocks, opening, self._scope)
         for section in note.top.subsections:
-            self._part = section.title
+            self._part = _OPENING if section is note.title else section.title
             if section is not note.title:
                 self._section(section, self._scope)
                 continue

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from stateark_core import Project, StateArkError, Store
 from stateark_core.cli.output import ask, echo, echo_document, progress_bar
-from stateark_core.model.text import count, listing
-
-_NAMES_SHOWN = 6
+from stateark_core.model.text import count
+from stateark_core.render.imported import file_groups
 
 
 def offer_imports(store: Store, project: Project, folder: Path, *, chats: bool | None, yes: bool) -> None:
@@ -35,12 +34,4 @@ def offer_imports(store: Store, project: Project, folder: Path, *, chats: bool |
 
 
 def _named(paths: Sequence[Path], folder: Path) -> str:
-    """Several files of one subfolder are named by it."""
-    groups: dict[str, list[str]] = {}
-    for path in paths:
-        relative = Path(*path.parts[len(folder.parts) :])
-        groups.setdefault(relative.parent.as_posix() if relative.parts[1:] else path.name, []).append(
-            relative.as_posix()
-        )
-    names = (f"{group}/ ({count(len(files), 'file')})" if files[1:] else files[0] for group, files in groups.items())
-    return listing(names, _NAMES_SHOWN)
+    return file_groups("/".join(path.parts[len(folder.parts) :]) for path in paths)

@@ -1,7 +1,7 @@
 """What an import will do, or did, for a person to read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stateark_core.model.chats import Turn
@@ -22,16 +22,25 @@ def _line(sign: str, item: Item, remark: str = "") -> str:
     return f"{sign} {item_label(item.field)}: {clip(one_line(str(item)), _SHOWN_CHARS)}{remark}"
 
 
-def reading_step(unread: Mapping[str, Sequence[str]]) -> str:
-    """The next step that asks a model to sort what the importers could not. `unread` has the parts of each file."""
+def file_groups(names: Iterable[str]) -> str:
+    """Several files of one folder are named by it."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(name.rpartition("/")[0] or name, []).append(name)
+    named = (f"{group}/ ({count(len(files), 'file')})" if files[1:] else files[0] for group, files in groups.items())
+    return clip(listing(named, _PARTS_SHOWN), _SHOWN_CHARS)
+
+
+def reading_request(unread: Mapping[str, Sequence[str]], *, is_step: bool) -> str:
+    """Asks a model to sort what the importers could not. `unread` has the parts of each file."""
     files = []
     for name, parts in unread.items():
-        named = listing((quote(part, 40) for part in dict.fromkeys(parts)), _PARTS_SHOWN)
+        named = listing((clip(one_line(part), 40) for part in dict.fromkeys(parts)), _PARTS_SHOWN)
         files.append(f"{name} ({named})" if all(parts) and len(unread) <= _FILES_WITH_PARTS else name)
-    more = f"; and the {len(files) - _FILES_SHOWN:,} other imported files" if files[_FILES_SHOWN:] else ""
+    rest = [f"and {file_groups(list(unread)[_FILES_SHOWN:])}"] if files[_FILES_SHOWN:] else []
     return (
-        "Read these imported files, which the state holds only in part. Save what matters from them, "
-        f"then retire this step: {'; '.join(files[:_FILES_SHOWN])}{more}"
+        f"Read what an import could not sort into this state: {'; '.join([*files[:_FILES_SHOWN], *rest])}. "
+        f"Save what matters from it, and {'retire this step' if is_step else 'replace this text'}."
     )
 
 
@@ -48,7 +57,7 @@ def chat_line(title: str, turns: Sequence[Turn]) -> str:
 
 def import_text(result: Import, days: Mapping[str, str], chats: Sequence[str], *, dry_run: bool) -> str:
     """A dry run lists everything. A real one counts, since Resume shows the rest."""
-    labels = Counter(item_label(item.field) for item in result.items)
+    labels = Counter(item_label(item.field) for item in result.items if item.field != "resume_instructions")
     parts = [count(number, *_NOUNS.get(label, [label])) for label, number in labels.items()]
     parts += [f"{len(result.retired):,} retired"] if result.retired else []
     parts += [count(len(result.files), "file")] if result.files else []

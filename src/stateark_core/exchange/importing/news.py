@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve
-
 from stateark_core.checks.secrets import mask_secrets
+from stateark_core.checks.state_rules import missing_file_ids
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.folders.linking import working_folders
@@ -34,7 +33,7 @@ from stateark_core.model.state import (
 from stateark_core.model.text import day_of, human_size, scrub
 from stateark_core.read.head import branch_head
 from stateark_core.read.origins import statements
-from stateark_core.render.imported import reading_step
+from stateark_core.render.imported import file_groups, reading_request
 from stateark_core.write.request import SaveRequest
 
 _FOREIGN_FILES = "imported"
@@ -100,7 +99,9 @@ class News:
         if not item.text:
             return True
         if imported.retired is not None:
-            self._ended.setdefault(key, Retired(item.field, item.text, self._clean(imported.retired)))
+            # One that never was an item here has no other place for its date.
+            dated = f" (it dates from {day_of(imported.at)})" if imported.at and key not in self._current else ""
+            self._ended.setdefault(key, Retired(item.field, item.text, self._clean(imported.retired) + dated))
             return True
         self._holding.add(key)
         if key in self._past.items:
@@ -146,8 +147,10 @@ class News:
 
     @property
     def added(self) -> list[Item]:
-        step = [Item("next_steps", reading_step(self._unread))] if self._unread else []
-        return [*self._added.values(), *step]
+        # Resume opens with how to resume, but an import replaces no text.
+        field = "next_steps" if "resume_instructions" in self._filled_texts else "resume_instructions"
+        request = [Item(field, reading_request(self._unread, is_step=field == "next_steps"))] if self._unread else []
+        return [*self._added.values(), *request]
 
     @property
     def retired(self) -> list[Retired]:
@@ -161,7 +164,7 @@ class News:
         unknown = self._ended.keys() - self._holding - self._past.items
         return [each for key, each in self._ended.items() if key in unknown and each.field == "decisions"]
 
-    def request(self, described: SaveRequest) -> SaveRequest | None:
+    def request(self, working_folder: Path | None) -> SaveRequest | None:
         added, retired, retired_before = self.added, self.retired, self.retired_before
         if not (added or retired or retired_before or self.files):
             return None
@@ -169,11 +172,15 @@ class News:
         lists: dict[str, Any] = {
             field: list_value(field, [item for item in added if item.field == field]) for field in LIST_FIELDS
         }
-        return evolve(
-            described,
+        state, add = State(**texts), State(**lists)
+        return SaveRequest(
+            working_folder=str(working_folder) if working_folder else None,
+            title=f"Imported {file_groups(self.files)}" if self.files else "Imported items",
+            # Notes name the files of their repository, and nobody meant to hand those over.
+            dismissed=[*missing_file_ids(state, {}).values(), *missing_file_ids(add, {}).values()],
             source_platform=PLATFORM,
-            state=State(**texts),
-            add=State(**lists),
+            state=state,
+            add=add,
             retire={Item(each.field, each.item).id: each.reason for each in retired},
             retired_before=retired_before,
             days=self.days,

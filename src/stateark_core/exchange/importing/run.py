@@ -19,10 +19,9 @@ from stateark_core.logs import suppress_and_log
 from stateark_core.model.importing import LONGEST_REPLY_BYTES, ImportedChat, ImportedFile, ImportedItem, SaveCall
 from stateark_core.model.project_names import checked_name
 from stateark_core.model.results import Import, Progress
-from stateark_core.model.text import count, listing
+from stateark_core.model.text import count
 from stateark_core.plugins.importer import read_document
 from stateark_core.render.imported import import_text
-from stateark_core.write.request import SaveRequest
 from stateark_core.write.save import save
 
 
@@ -77,23 +76,21 @@ def import_sources(
     progress: Progress,
 ) -> Import:
     """`folder` is where the sources were found, which may be a worktree of a linked one."""
-    formats = listing(dict.fromkeys(each.importer.name for each in found if not each.importer.holds_chats), 4)
-    described = SaveRequest(title=f"Imported {formats}", working_folder=str(folder))
     parts = sources.read(found, progress)
-    return import_parts(context, name, parts, described, match=match, dry_run=dry_run, problems=sources.problems)
+    return import_parts(context, name, parts, folder, match=match, dry_run=dry_run, problems=sources.problems)
 
 
 def import_parts(
     context: Context,
     name: str,
     parts: Iterable[ImportedItem | ImportedFile | ImportedChat],
-    described: SaveRequest | None = None,
+    folder: Path | None = None,
     *,
     match: str | None = None,
     dry_run: bool,
     problems: Iterable[str] = (),
 ) -> Import:
-    """`described` has the version's title and the like. `problems` are those of reading, and grow with it."""
+    """`problems` are those of reading, and grow with it."""
     news, chats = News(context, name), Conversations(context, name, match=match, dry_run=dry_run)
     was_read = False
     for part in parts:
@@ -102,11 +99,11 @@ def import_parts(
     problems = (*problems, *news.problems, *chats.problems)
     if problems and not was_read:
         raise InvalidInputError(" ".join([*problems[:3], "Nothing was imported."]))
-    request = news.request(described or SaveRequest())
+    request = news.request(folder)
     saved = save(context, name, request) if request and not dry_run else None
-    folder = context.catalog.exact(name)
+    project = context.catalog.exact(name)
     result = Import(
-        project=(folder and folder.name()) or name,
+        project=(project and project.name()) or name,
         versions=(*chats.versions, *([saved.version] if saved else [])),
         conflicts=(),
         items=tuple(news.added),
