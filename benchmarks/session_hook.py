@@ -32,8 +32,10 @@ class Cost(NamedTuple):
 
 def run_hook(python: str, root: Path, flags: list[str], fields: dict[str, str], *, speaks: bool) -> Cost:
     command = [python, "-P", "-m", "stateark_mcp.session_hook", "--root", str(root), *flags]
+    # The hook counts the unsaved exchanges, but a request for a savepoint would be taken for a fault here.
+    variables = {"HOME": str(root), "STATEARK_CHAT_NUDGE_AT": "1000000"}
     start, pipe = time.perf_counter(), subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env={"HOME": str(root)}) as hook:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, env=variables) as hook:
         hook.stdin.write(json.dumps(fields).encode())
         hook.stdin.close()
         output = hook.stdout.read()
@@ -89,7 +91,6 @@ def make_store(root: Path, folder: Path, *, autosave: bool) -> Store:
     for number in range(10):
         project.note(f"Gauge {number} drifts", type="finding")
     project.link(folder, autosave=autosave)
-    (root / ".env").write_text("STATEARK_CHAT_NUDGE_AT=1000000\n", encoding="utf-8")
     return store
 
 
@@ -143,7 +144,9 @@ def main() -> None:
             "Autosave: prompt": lambda: short.hook("prompt", prompt=prompt),
             "Autosave: stop": short.stop,
             "Autosave: end": lambda: short.stop("end"),
-            "Autosave: start, three unsaved chats": lambda: short.hook("start", speaks=True, session_id="new", transcript_path=""),
+            "Autosave: start, three unsaved chats": lambda: short.hook(
+                "start", speaks=True, session_id="new", transcript_path=""
+            ),
             "After 200 MB: start after compaction": lambda: long.hook("start", speaks=True, source="compact"),
             "After 200 MB: prompt": lambda: long.hook("prompt", prompt=prompt),
             "After 200 MB: stop": long.stop,

@@ -6,6 +6,7 @@ it. Whatever happens, it exits 0: to a host, 2 means "discard the prompt" or "ma
 
 import argparse
 import contextlib
+import gc
 import sys
 
 from stateark_mcp.lifecycle.call import Call
@@ -30,6 +31,8 @@ def _stdin() -> bytes:
 
 
 def main() -> None:
+    # Nearly all that this process makes is modules, which stay. Looking for garbage in them is time lost.
+    gc.set_threshold(200_000)
     with contextlib.suppress(SystemExit, KeyboardInterrupt), reporting_failure():
         from stateark_core import Store
         from stateark_mcp.lifecycle.answer import answer, plain_answer
@@ -38,6 +41,7 @@ def main() -> None:
         call = Call(options.host or CLAUDE_CODE, options.event or "start", _stdin())
         store = Store.from_env(options.root, options.env_file)
         write(STDOUT, answer(store, call) if options.host or options.event else plain_answer(store, call))
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from transcript_writers import WRITERS, ClaudeCode, Codex, Gemini, VSCode, now
 
-from stateark_core import State
+from stateark_core import Artifact, Rejected, State
 from support import tree
 
 MODULE = "stateark_mcp.session_hook"
@@ -195,6 +195,27 @@ def test_a_savepoint_is_asked_for_once_and_never_in_a_loop(hook, host, home, wor
         chat.hook_request(request)
     assert hook(chat, "stop", variables=every_turn) is None
     assert request not in recorded(shop)[host]
+
+
+@pytest.mark.parametrize(
+    ("host", "event"), [("codex", "UserPromptSubmit"), ("gemini", "BeforeAgent"), ("cursor", None)]
+)
+def test_a_prompt_that_names_a_rejected_approach_is_reminded_once(hook, host, event, home, work, shop):
+    shop.save(add=State(rejected_approaches=[Rejected("Store carts in MongoDB", "No transactions")]))
+    chat, prompt = chat_in(host, home, work), "Could we store carts in MongoDB?"
+    assert hook(chat, "prompt", prompt=f"<hook_context>{prompt}</hook_context>\n\nHello") is None
+    assert "No transactions" in context(hook(chat, "prompt", prompt=prompt), event)
+    assert hook(chat, "prompt", prompt=prompt) is None
+
+
+def test_the_drift_is_that_of_the_sessions_own_folder(hook, home, work, shop, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    shop.link(other)
+    shop.save(artifacts=[Artifact.text("cart.py", "saved")])
+    (work / "cart.py").write_text("saved")
+    (other / "cart.py").write_text("changed")
+    here, there = (context(hook(Codex(home, each, each.name), "start")) for each in (work, other))
+    assert there.count("cart.py") > here.count("cart.py")
 
 
 def test_what_a_killed_host_left_unread_reaches_the_next_chat(hook, home, work, shop):

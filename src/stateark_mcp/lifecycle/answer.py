@@ -16,11 +16,12 @@ _LOCK_WAIT_MS = 5_000
 def plain_answer(store: Store, call: Call) -> str:
     """For a hook that was registered without flags: the briefing as plain text."""
     linked = _linked(store, call.folders)
-    return briefing(*linked, call.dialect.limit) if linked else ""
+    return briefing(linked[0], call.dialect.limit) if linked else ""
 
 
 def answer(store: Store, call: Call) -> str:
     """In ASCII, which no shell between the hook and its host can garble."""
+    store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
     reply = None if call.is_from_subagent else _reply(store, call)
     return json.dumps(reply) if reply else ""
 
@@ -31,15 +32,15 @@ def _reply(store: Store, call: Call) -> Reply | None:
     if linked is None or (is_start and not _is_first_to_brief(store, call)):
         return None
     project, folder = linked
-    # The drift is that of the worktree in which the session now is.
-    working_folder = call.text("cwd") or folder
+    if is_start and call.launch_folder and (moved := _linked(store, call.folders)) and moved[0].path == project.path:
+        # For the drift of the worktree in which the session now is.
+        project = moved[0]
     if not (call.session and store.linked_project(folder, autosave=True)):
-        return call.dialect.at_start(briefing(project, working_folder, call.dialect.limit)) if is_start else None
+        return call.dialect.at_start(briefing(project, call.dialect.limit)) if is_start else None
 
     from stateark_mcp.lifecycle.autosave import Autosave
 
-    store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
-    return Autosave(store, store.project(project.name), folder, call).reply()
+    return Autosave(store, project, folder, call).reply()
 
 
 def _linked(store: Store, folders: list[str]) -> tuple[Project, str] | None:

@@ -1,7 +1,7 @@
 """What each event does in a folder that records chats."""
 
 from stateark_core import Project, Store
-from stateark_import.transcripts import HOOK_MARK
+from stateark_import.transcripts import HOOK_MARK, without_tags
 from stateark_mcp.lifecycle.briefing import briefing
 from stateark_mcp.lifecycle.call import Call
 from stateark_mcp.lifecycle.dialects import CURSOR, Reply
@@ -36,10 +36,14 @@ class Autosave:
         call, texts = self._call, []
         # A turn that the person interrupted had no stop event.
         self._record()
-        if call.dialect.at_prompt is None or call.text("prompt").startswith(HOOK_MARK):
+        # Gemini CLI puts our briefing, which names every rejected approach, before the first prompt.
+        prompt = without_tags(call.text("prompt"), "hook_context").strip()
+        if call.dialect.at_prompt is None or prompt.startswith(HOOK_MARK):
             return None
         if not call.dialect.restarts and self._recorder.take_compaction():
             texts.append(self._briefing(is_compacted=True))
+        if reminder := self._project.chats.reminder(call.host, call.session, prompt):
+            texts.append(reminder)
         return call.dialect.at_prompt("\n\n".join(texts)) if texts else None
 
     def _at_stop(self) -> Reply | None:
@@ -68,7 +72,7 @@ class Autosave:
         for session in self._marks.unread():
             with reporting_failure():
                 project = self._store.linked_project(session.folder, autosave=True)
-                if project and project.name == self._project.name:
+                if project and project.path == self._project.path:
                     Recorder(project, session).read_on()
                     self._marks.clear_unread_if_abandoned(session)
 
@@ -77,5 +81,4 @@ class Autosave:
         own = chats.find(call.host, call.session)
         # In a resumed session the model still has its own turns.
         recap = chats.recap(call.host, call.session, max_bytes=_RECAP_BYTES) if own and is_compacted else None
-        folder = call.text("cwd") or self._session.folder
-        return briefing(self._project, folder, call.dialect.limit, own_chat=own.id if own else None, end=recap or "")
+        return briefing(self._project, call.dialect.limit, own_chat=own.id if own else None, end=recap or "")

@@ -10,7 +10,7 @@ _PREFACE = (
 )
 
 
-def briefing(project: Project, folder: str, limit: Limit | None, *, own_chat: str | None = None, end: str = "") -> str:
+def briefing(project: Project, limit: Limit | None, *, own_chat: str | None = None, end: str = "") -> str:
     """`end` comes last and whole. Resume does not quote the chat with the id `own_chat`."""
     end = f"\n{end}" if end else ""
     room = limit and limit.size - limit.measure(_PREFACE + end)
