@@ -120,11 +120,11 @@ class Chats:
         return Listing(turns, turns_text(summary, turns, last))
 
     @explaining_os_errors()
-    def delete(self, chat: str) -> None:
-        """Delete the chat with the id `chat`, for good. Nothing of that session is recorded or imported again."""
+    def delete(self, *chats: str) -> None:
+        """Delete the chats with the ids `chats`, for good. Nothing of their sessions is recorded or imported again."""
         from stateark_core.chats.removal import delete
 
-        delete(self._context, self._project, strict.require_text(chat, "chat"))
+        delete(self._context, self._project, [strict.require_text(chat, "chat") for chat in chats])
 
     @explaining_os_errors()
     def expire(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO
 
 from attrs import evolve
@@ -12,14 +12,20 @@ from blake3 import blake3
 
 from stateark_core.chats import lines
 from stateark_core.chats.outline import Outline, Stamp, cached_summary
-from stateark_core.disk.files import TEMPORARY_PREFIX
-from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.files import TEMPORARY_PREFIX, walk_files
+from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.chats import CHATS, Chat, Turn
 
 SUFFIX, DELETED_SUFFIX = ".ndjson", ".deleted"
 OUTLINES, BOOKMARKS, GITIGNORE = ".outlines", ".bookmarks", ".gitignore"
-ID_PATTERN = "[0-9a-f]{12}"
+# Search's indexes of chats. They lie in the project's folder, under a name that every release's purge deletes.
+INDEXES = ".search-cache.chats"
+_INDEX_PREFIX = "group"
+_INDEX_FILE = re.compile(f"{_INDEX_PREFIX}[01]*")
+ID_LENGTH = 12
+ID_PATTERN = f"[0-9a-f]{{{ID_LENGTH}}}"
+_SET_ASIDE = re.compile(rf"[^/]+/(?:\d+/)?{CHATS}/[^/]+$")
 _CHAT_FILE = re.compile(ID_PATTERN + re.escape(SUFFIX))
 # A file of the folder's own, because the one at the top of an older store knows nothing of chats.
 _GIT_RULES = b"""\
@@ -32,7 +38,16 @@ _GIT_RULES = b"""\
 
 
 def chat_id_of(host: str, session_id: str) -> str:
-    return blake3(f"{host}\n{session_id}".encode()).hexdigest(6)
+    return blake3(f"{host}\n{session_id}".encode()).hexdigest(ID_LENGTH // 2)
+
+
+def bits_of(chat_id: str) -> str:
+    return f"{int(chat_id, 16):048b}"
+
+
+def index_name(bits: str) -> str:
+    """The index of the chats whose ids start with `bits`."""
+    return f"{INDEXES}/{_INDEX_PREFIX}{bits}"
 
 
 class ChatFolder:
@@ -46,27 +61,58 @@ class ChatFolder:
 
     def stamps(self) -> dict[str, Stamp]:
         """By id, each chat's size and modification time."""
-        found = {}
-        for name in filter(_CHAT_FILE.fullmatch, self.disk.names_in(self.path)):
+        found, names = {}, set(self.disk.names_in(self.path))
+        for name in filter(_CHAT_FILE.fullmatch, names):
             with contextlib.suppress(FileNotFoundError):
-                found[name.removesuffix(SUFFIX)] = _stamp(os.stat(f"{self.path}/{name}"))
+                if (chat_id := name.removesuffix(SUFFIX)) + DELETED_SUFFIX not in names:
+                    found[chat_id] = _stamp(os.stat(f"{self.path}/{name}"))
         return found
 
-    def deleted_ids(self) -> list[str]:
-        names = self.disk.names_in(self.path)
-        return [name[: -len(DELETED_SUFFIX)] for name in names if re.fullmatch(ID_PATTERN + DELETED_SUFFIX, name)]
+    def bookmarked_ids(self) -> list[str]:
+        return re.findall(rf"(?m)^({ID_PATTERN})\.json$", "\n".join(self.disk.names_in(f"{self.path}/{BOOKMARKS}")))
+
+    def own_files(self) -> list[str]:
+        """The relative paths of the chats and of what is kept beside each. Anything else is a stray."""
+        chat_ids = self.stamps()
+        bookmarks = (f"{BOOKMARKS}/{each}.json" for each in self.bookmarked_ids())
+        return [GITIGNORE, *bookmarks, *(name for each in chat_ids for name in (each + SUFFIX, f"{OUTLINES}/{each}"))]
 
     def create(self) -> None:
         self.disk.make_folders(self.path)
         if not os.path.lexists(f"{self.path}/{GITIGNORE}"):
             self.disk.replace(f"{self.path}/{GITIGNORE}", [_GIT_RULES])
 
-    def remove_leftovers(self) -> None:
-        """What a killed writer left, which may hold a chat's words."""
-        for folder in (self.path, f"{self.path}/{OUTLINES}", f"{self.path}/{BOOKMARKS}"):
+    def delete(self, chat_ids: Collection[str]) -> None:
+        """The marks come first, so that no later reading of a transcript brings a chat back."""
+        self.create()
+        for chat_id in chat_ids:
+            with contextlib.suppress(FileExistsError):
+                self.disk.create(f"{self.path}/{chat_id}{DELETED_SUFFIX}", [])
+        self.disk.sync_folder(self.path)
+        self.remove(chat_ids)
+
+    def remove(self, chat_ids: Collection[str]) -> None:
+        """With every copy: in indexes and outlines, made by a cloud drive, set aside, or left by a killed writer."""
+        doomed = set(chat_ids)
+        for chat_id in doomed:
+            self.forget_indexes(bits_of(chat_id))
+        aside = f"{self.project.path}/{SET_ASIDE}"
+        set_aside = {os.path.dirname(f"{aside}/{place}") for place in walk_files(aside) if _SET_ASIDE.match(place)}
+        for folder in (*set_aside, f"{self.path}/{OUTLINES}", self.path):
             for name in self.disk.names_in(folder):
-                if name.startswith(TEMPORARY_PREFIX):
+                if name.startswith(TEMPORARY_PREFIX) or (name[:ID_LENGTH] in doomed and DELETED_SUFFIX not in name):
                     self.disk.remove(f"{folder}/{name}")
+        self.disk.sync_folder(self.path)
+
+    def forget_outlines(self) -> None:
+        self.disk.remove(f"{self.path}/{OUTLINES}")
+
+    def forget_indexes(self, bits: str) -> None:
+        """Delete each index that may have words of a chat whose id starts with `bits`."""
+        folder, wanted = f"{self.project.path}/{INDEXES}", _INDEX_PREFIX + bits
+        for name in self.disk.names_in(folder):
+            if wanted.startswith(name) or name.startswith(wanted) or not _INDEX_FILE.fullmatch(name):
+                self.disk.remove(f"{folder}/{name}")
 
     def write_cache(self, path: str, data: bytes) -> None:
         with suppress_and_log(OSError):
@@ -89,6 +135,12 @@ class ChatFile:
     @property
     def is_deleted(self) -> bool:
         return os.path.lexists(self._deleted_path)
+
+    def stamp(self) -> Stamp | None:
+        try:
+            return None if self.is_deleted else _stamp(os.stat(self.path))
+        except FileNotFoundError:
+            return None
 
     @contextlib.contextmanager
     def opened(self) -> Iterator["OpenChat"]:
@@ -133,22 +185,8 @@ class ChatFile:
         self.folder.write_cache(self._outline_path, outline.encode(self.id, _stamp(os.stat(self.path))))
 
     def replace(self, all_lines: Iterable[bytes]) -> None:
-        self.forget_outline()
-        self._disk.replace(self.path, all_lines)
-
-    def forget_outline(self) -> None:
         self._disk.remove(self._outline_path)
-
-    def delete(self) -> None:
-        """The mark comes first, so that no later reading of the transcript brings the chat back."""
-        self.folder.create()
-        self._disk.replace(self._deleted_path, [])
-        self.remove()
-
-    def remove(self) -> None:
-        self.forget_outline()
-        self._disk.remove(self.path)
-        self._disk.sync_folder(self.folder.path)
+        self._disk.replace(self.path, all_lines)
 
 
 class OpenChat:

@@ -14,10 +14,8 @@ from stateark_core.model.text import listing, quote
 
 def summaries(folder: ChatFolder) -> tuple[list[Chat], list[str]]:
     """Every chat, the latest first, and the ids of those that had to be read whole."""
-    chats, uncached, deleted = [], [], set(folder.deleted_ids())
+    chats, uncached = [], []
     for chat_id, stamp in folder.stamps().items():
-        if chat_id in deleted:
-            continue
         if (summary := folder.chat(chat_id).cached_summary(stamp)) is None:
             uncached.append(chat_id)
             with folder.chat(chat_id).opened() as opened:
@@ -42,10 +40,9 @@ def find_id(folder: ChatFolder, asked: str) -> str:
     """The id that is `asked`, or the only one that starts so."""
     asked = asked.strip().lower()
     if re.fullmatch(ID_PATTERN, asked):
-        found = [asked] if os.path.isfile(folder.chat(asked).path) else []
+        found = [asked] if folder.chat(asked).stamp() else []
     else:
         found = [each for each in folder.stamps() if asked and each.startswith(asked)]
-    found = [each for each in found if not folder.chat(each).is_deleted]
     if len(found) > 1:
         raise NotFoundError(f"Several chats start with {quote(asked, 40)}: {listing(sorted(found), 5)}.")
     if not found:

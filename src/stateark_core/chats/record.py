@@ -1,7 +1,7 @@
 """Adding to a chat what it does not have yet. The turns reach the disk before the reader's place moves."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
@@ -33,14 +33,25 @@ def record(
             result = Recorded(chat_id=chat.id, refused="deleted")
         else:
             undated_at = _time_for_undated(chat, events, bookmark.read_at, imported=imported)
-            addition = _Addition(chat, oldest_kept(context), undated_at, imported=imported)
-            result = addition.write(about, events)
+            addition = _Addition(chat, oldest_kept(context), undated_at)
+            result = addition.write(
+                about, [Said(each, imported) if isinstance(each, Turn) else each for each in events]
+            )
             changed += [chat.id] if addition.new_lines else []
         if place is not None or not imported:
             moved = evolve(bookmark, place=bookmark.place if place is None else place)
             write_bookmark(chat, moved if imported else evolve(moved, read_at=time.time()))
     announce_chats(context, folder, changed)
     return result
+
+
+def take_in_copy(context: Context, chat: ChatFile, copy: Iterable[bytes]) -> None:
+    """Add what another copy of the chat's file has beyond this one. Call with the lock held."""
+    found = list(map(lines.decode, copy))
+    about = next((line for line in reversed(found) if isinstance(line, About)), About("unknown", "", ""))
+    if not chat.is_deleted:
+        events = [line for line in found if isinstance(line, Said | Rewind)]
+        _Addition(chat, oldest_kept(context), time.time()).write(about, events, rewrites=False)
 
 
 def _time_for_undated(chat: ChatFile, events: Sequence[Event], last_read_at: float, *, imported: bool) -> float:
@@ -54,17 +65,17 @@ def _time_for_undated(chat: ChatFile, events: Sequence[Event], last_read_at: flo
 
 
 class _Addition:
-    def __init__(self, chat: ChatFile, oldest_kept: float, undated_at: float, *, imported: bool) -> None:
+    def __init__(self, chat: ChatFile, oldest_kept: float, undated_at: float) -> None:
         self._chat = chat
         self._oldest_kept = oldest_kept
         self._undated_at = undated_at
-        self._imported = imported
         self._cleaner = Cleaner(Eraser(purged=chat.folder.project.purged()))
         self._outline = Outline()
         self._result = Recorded(chat_id=chat.id)
         self.new_lines: list[bytes] = []
 
-    def write(self, about: About, events: Sequence[Event]) -> Recorded:
+    def write(self, about: About, events: Sequence[Said | Rewind], *, rewrites: bool = True) -> Recorded:
+        """Without `rewrites`, the turns that the chat has stay as they are."""
         with self._chat.opened() as opened:
             self._outline = outline = opened.outline
             line_break = [b"\n"] if opened.lacks_last_line_break else []
@@ -73,12 +84,16 @@ class _Addition:
         if about != outline.about:
             self._add(about)
         # A message that grew while it was written needs only its last wording, in its first place.
-        latest = {event.id: event for event in events if isinstance(event, Turn)}
+        latest = {event.turn.id: event for event in events if isinstance(event, Said)}
         for event in events:
             if isinstance(event, Rewind):
                 self._rewind(self._cleaner.rewind(event))
-            elif event.id in latest:
-                self._turn(self._cleaner.turn(latest.pop(event.id)))
+            elif said := latest.pop(event.turn.id, None):
+                turn = self._cleaner.turn(said.turn)
+                if (position := outline.position_of(turn.id)) is None:
+                    self._new_turn(turn, imported=said.imported)
+                elif rewrites:
+                    self._known_turn(turn, position, imported=said.imported)
         if not len(outline):
             self.new_lines.clear()
         if self.new_lines:
@@ -87,23 +102,21 @@ class _Addition:
             self._chat.cache(outline)
         return self._result
 
-    def _turn(self, turn: Turn) -> None:
-        outline, result = self._outline, self._result
-        position = outline.position_of(turn.id)
-        if position is not None:
-            if (turn.text or turn.files) and not outline.has_as_it_is(position, turn):
-                self._add(Said(evolve(turn, at=lines.time_text(outline.times[position])), self._imported))
-                self._result = evolve(result, rewritten=result.rewritten + 1)
-            return
+    def _known_turn(self, turn: Turn, position: int, *, imported: bool) -> None:
+        if (turn.text or turn.files) and not self._outline.has_as_it_is(position, turn):
+            self._add(Said(evolve(turn, at=lines.time_text(self._outline.times[position])), imported))
+            self._result = evolve(self._result, rewritten=self._result.rewritten + 1)
+
+    def _new_turn(self, turn: Turn, *, imported: bool) -> None:
         # A time in the future would keep the turn unsaved through every savepoint until then.
         said_at = min(max(seconds_of(turn.at or ""), 0) or self._undated_at, time.time())
-        if self._imported:
+        if imported:
             self._undated_at = said_at
         if said_at < self._oldest_kept:
-            self._result = evolve(result, refused="too_old")
+            self._result = evolve(self._result, refused="too_old")
         elif turn.text or turn.files:
-            self._add(Said(evolve(turn, at=lines.time_text(said_at)), self._imported))
-            self._result = evolve(result, added=result.added + 1)
+            self._add(Said(evolve(turn, at=lines.time_text(said_at)), imported))
+            self._result = evolve(self._result, added=self._result.added + 1)
 
     def _rewind(self, rewind: Rewind) -> None:
         position = self._outline.position_of(rewind.turn_id)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 
 from stateark_core.chats.files import ChatFolder
 from stateark_core.chats.locking import announce_chats, lock_chats
@@ -14,12 +15,11 @@ _DAY = 86_400
 _LOOKED = ".expired"
 
 
-def delete(context: Context, name: str, asked_id: str) -> None:
+def delete(context: Context, name: str, asked_ids: Sequence[str]) -> None:
     with lock_chats(context, name) as folder:
-        chat_id = find_id(folder, asked_id)
-        folder.chat(chat_id).delete()
-        folder.remove_leftovers()
-    announce_chats(context, folder, [chat_id])
+        if chat_ids := list(dict.fromkeys(find_id(folder, asked) for asked in asked_ids)):
+            folder.delete(chat_ids)
+    announce_chats(context, folder, chat_ids)
 
 
 def oldest_kept(context: Context) -> float:
@@ -52,6 +52,6 @@ def _remove_expired(context: Context, folder: ChatFolder) -> list[str]:
     """These need no mark: `record` refuses turns as old as theirs, and a chat that is taken up again goes on."""
     oldest = oldest_kept(context)
     expired = [chat.id for chat in summaries(folder)[0] if 0 < seconds_of(chat.last_at) < oldest]
-    for chat_id in expired:
-        folder.chat(chat_id).remove()
+    if expired:
+        folder.remove(expired)
     return expired

@@ -26,6 +26,7 @@ Everything is an ordinary file: you need no program to read it. The savepoints b
     projects/<name>/
       project.json       a list of the versions; rebuilt when it is missing or wrong
       journal.ndjson     notes since the last savepoint, one JSON object a line
+      chats/             recorded conversations, one JSON object a line; kept out of git and mirrors
       v0.1/
         state.md         the state, for reading
         state.json       the state, whole

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from stateark_core.context import Context
 from stateark_core.disk.contents import find_verified
@@ -27,6 +27,7 @@ from stateark_core.errors import DamagedError, InvalidInputError
 from stateark_core.exchange.adopt import adopt, check_bundle, open_bundle, reconcile
 from stateark_core.exchange.bundles import Bundle, pack
 from stateark_core.exchange.export import outside_the_store
+from stateark_core.exchange.zipped_chats import chat_members, take_in_chats, write_chats
 from stateark_core.model import codec
 from stateark_core.model.artifacts import Blob
 from stateark_core.model.file_names import is_contained
@@ -53,10 +54,12 @@ class _Contents:
     former_names: tuple[str, ...] = ()
     journal: tuple[JournalEntry, ...] = ()
     versions: tuple[Bundle, ...]
+    # By id. Only an export that was asked for them has any.
+    chats: Mapping[str, Blob] = field(factory=dict)
 
 
 def export_zip(
-    context: Context, folder: ProjectFolder, destination: Path, *, force: bool, progress: Progress
+    context: Context, folder: ProjectFolder, destination: Path, *, force: bool, progress: Progress, chats: bool = False
 ) -> Export:
     target = outside_the_store(context, destination)
     if os.path.lexists(target) and not force:
@@ -65,7 +68,7 @@ def export_zip(
     temporary = f"{target.parent}/{TEMPORARY_PREFIX}{random_suffix()}"
     try:
         with open(temporary, "xb") as stream:
-            written, skipped = write_project_zip(folder, stream, progress)
+            written, skipped = write_project_zip(folder, stream, progress, chats=chats)
         folder.disk.sync_files([temporary])
         folder.disk.move(temporary, str(target))
     finally:
@@ -73,7 +76,9 @@ def export_zip(
     return Export(path=target, written=tuple(written), unchanged=(), skipped=tuple(skipped))
 
 
-def write_project_zip(folder: ProjectFolder, stream: IO[bytes], progress: Progress) -> tuple[list[str], list[str]]:
+def write_project_zip(
+    folder: ProjectFolder, stream: IO[bytes], progress: Progress, *, chats: bool = False
+) -> tuple[list[str], list[str]]:
     """Returns the versions, and the files that were too damaged to go along."""
     index, notes = Journal(folder).pending()
     lost, skipped = _lost_content(folder, index)
@@ -86,6 +91,7 @@ def write_project_zip(folder: ProjectFolder, stream: IO[bytes], progress: Progre
             former_names=index.former_names,
             journal=tuple(notes),
             versions=tuple(bundles),
+            chats=write_chats(archive, folder) if chats else {},
         )
         archive.writestr(CONTENTS, codec.encode_lines([codec.as_row(contents)]))
     return list(index.versions), skipped
@@ -151,6 +157,9 @@ def import_zip(context: Context, source: Path, name: str | None, progress: Progr
             adopt(writer, bundle, fetch, as_it_is=known <= exported)
         conflicts = [] if known <= exported else reconcile(writer)
         _take_in_notes_and_names(writer, contents)
+        take_in_chats(
+            context, writer.folder, archive, {each: members[blob.sha256] for each, blob in contents.chats.items()}
+        )
         change = writer.change("import")
     context.announce(change)
     versions = tuple(savepoint.version for savepoint in change.saved)
@@ -203,6 +212,7 @@ def _verified_members(context: Context, archive: zipfile.ZipFile, contents: _Con
     for bundle in contents.versions:
         check_bundle(bundle, context.settings)
     listed = {f"{bundle.version}/{path}": blob for bundle in contents.versions for path, blob in bundle.files.items()}
+    listed |= chat_members(contents.chats)
     _require_room(context, contents)
     members = {}
     for member in archive.infolist():
@@ -224,6 +234,7 @@ def _verified_members(context: Context, archive: zipfile.ZipFile, contents: _Con
 
 def _require_room(context: Context, contents: _Contents) -> None:
     files = {(path, blob) for bundle in contents.versions for path, blob in bundle.files.items()}
+    files.update(contents.chats.items())
     existing = next(path for path in (context.settings.root, *context.settings.root.parents) if path.exists())
     if (needed := sum(blob.size for _, blob in files)) > shutil.disk_usage(existing).free:
         raise DamagedError(f"It expands to {human_size(needed)}, which is more than the disk has free.")

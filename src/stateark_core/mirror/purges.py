@@ -2,6 +2,8 @@
 
 from attrs import evolve
 
+from stateark_core.chats.erasing import erasures
+from stateark_core.chats.files import SUFFIX, ChatFolder
 from stateark_core.context import Context
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, Names, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE
@@ -16,6 +18,7 @@ from stateark_core.mirror.report import Report
 from stateark_core.mirror.revisions import erase
 from stateark_core.mirror.status import meta_of
 from stateark_core.model import codec
+from stateark_core.model.chats import CHATS
 from stateark_core.model.purged import Eraser, Purged
 from stateark_core.model.text import listing, quote
 from stateark_core.search.cache_files import erase_search_caches
@@ -86,6 +89,10 @@ def _follow(writer: Writer, marks: Marks, aside: Aside | None) -> list[str]:
         if aside:
             aside.keep_notes(folder, [note for note in writer.notes if note not in notes])
         writer.journal.rewrite(notes)
+    for chat, without in erasures(ChatFolder(folder), eraser):
+        if aside:
+            aside.keep_records(folder, [f"{CHATS}/{chat.id}{SUFFIX}"])
+        chat.replace([without])
     return erased
 
 

@@ -10,6 +10,8 @@ from typing import Any
 from attrs import evolve
 from blake3 import blake3
 
+from stateark_core.chats.erasing import erasures, forget_places
+from stateark_core.chats.files import SUFFIX, ChatFolder
 from stateark_core.context import Context
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
@@ -20,6 +22,7 @@ from stateark_core.disk.staging import Staging
 from stateark_core.errors import InvalidInputError, StorageError
 from stateark_core.model import codec, records
 from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry
+from stateark_core.model.chats import CHATS
 from stateark_core.model.file_names import plain_name
 from stateark_core.model.purged import PLACEHOLDER, Eraser
 from stateark_core.model.records import JOURNAL, KEPT, MANIFEST, META, STATE, STATE_PAGE, UNUSED_INPUT
@@ -48,6 +51,7 @@ def purge(context: Context, name: str, *, file: str | None, text: str | None, dr
         if not dry_run:
             # Even if the versions no longer hold it, an index that is out of date may.
             erase_search_caches(writer.folder)
+            ChatFolder(writer.folder).forget_outlines()
         # Looking comes first, so that a purge which finds nothing leaves no mark.
         places = _Purge(writer, file, text, dry_run=True).run()
         purge = _Purge(writer, file, text, dry_run=False) if not dry_run else None
@@ -123,6 +127,7 @@ class _Purge:
             with self._going_on_if_stuck(label):
                 finish_revision(self._folder, label)
         self._journal()
+        handled |= self._chats()
         self._sweep(handled)
         self._names_and_index()
         if self.stuck:
@@ -173,6 +178,16 @@ class _Purge:
         broken = "".join(f"{line}\n" for line in fragments).encode()
         if lines + self._eraser.in_bytes(broken) != records.encode_journal(entries) + broken:
             self._rewrite(JOURNAL, lines + self._eraser.in_bytes(broken))
+
+    def _chats(self) -> set[str]:
+        """The places that this has seen to. A chat holds no file's content, so only a text concerns it."""
+        folder = ChatFolder(self._folder)
+        with self._going_on_if_stuck(CHATS):
+            for chat, erased in erasures(folder, self._eraser) if self._text else ():
+                self._rewrite(f"{CHATS}/{chat.id}{SUFFIX}", erased)
+            if self._text and not self._dry_run:
+                forget_places(folder, self._eraser)
+        return {f"{CHATS}/{place}" for place in folder.own_files()}
 
     def _sweep(self, handled: set[str]) -> None:
         """Kept copies, set-aside bytes, conflict copies and damaged files are searched as raw bytes."""

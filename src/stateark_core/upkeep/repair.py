@@ -21,6 +21,7 @@ from stateark_core.model.records import MANIFEST, META, RECORDS, STATE
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.text import time_for_a_name
 from stateark_core.read.head import files_in_folder, version_head
+from stateark_core.upkeep.chat_faults import mend_chat
 from stateark_core.upkeep.untangle import untangle
 from stateark_core.write.writer import Writer
 
@@ -82,6 +83,8 @@ class Repair:
             case "broken_journal":
                 self._rewrite_journal()
                 return f"They were moved to {SET_ASIDE}/."
+            case "broken_chat" | "chat_copy" | "undeleted_chat":
+                return mend_chat(self._writer.context, self._folder, fault.code, fault.place, self._occasion)
             case "missing_version":
                 return "Its number will not be used again."
         return "It was rebuilt."

@@ -1,5 +1,6 @@
 """Checking every hash, fingerprint, manifest and index, and repairing on request."""
 
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 
@@ -23,6 +24,7 @@ from stateark_core.model.results import Problem, Progress, Verification
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import count, listing, time_for_a_name
 from stateark_core.model.versions import numbers
+from stateark_core.upkeep.chat_faults import chat_faults
 from stateark_core.upkeep.in_git import left_out_by_git, why_missing
 from stateark_core.upkeep.repair import AdoptCopy, Fault, Repair
 from stateark_core.upkeep.sharing import share_copies
@@ -175,6 +177,7 @@ class _Inspection:
             yield Fault("stray_file", JOURNAL, "It is a folder, so no note can be written.")
         if fragments := Journal(folder).fragments():
             yield Fault("broken_journal", JOURNAL, f"{count(len(fragments), 'line')} cannot be read.")
+        yield from itertools.starmap(Fault, chat_faults(folder))
         try:
             folder.purged()
         except DamagedError:
