@@ -9,6 +9,7 @@ from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.model.chats import UnsavedChat
 from stateark_core.model.savepoint import VersionInfo
+from stateark_core.model.sources import OWNER
 from stateark_core.model.text import seconds_of
 
 # More turns than any reply has room for.
@@ -18,9 +19,9 @@ _FILE_TIME_ERROR = 2
 
 
 def last_savepoint(project: ProjectFolder) -> VersionInfo:
-    """On any branch, since a chat does not say which it is about."""
-    index = project.index()
-    return index.versions[index.newest] if index.newest else VersionInfo(version="")
+    """On any branch, since a chat does not say which it is about. An owner's correction saves no chat."""
+    newest_first = reversed(project.index().versions.values())
+    return next((info for info in newest_first if info.source_platform != OWNER), VersionInfo(version=""))
 
 
 def unsaved_chats(folder: ChatFolder, most_turns: int = MOST_TURNS) -> list[UnsavedChat]:
