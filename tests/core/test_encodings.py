@@ -34,7 +34,7 @@ def test_it_is_checked_and_purged(shop, root, encode, stated):
     key = "AKIA" + "Q3EGRT7ZPLM2WXYB"
     sent = Artifact.binary("menu.csv", encode(f"{MENU}鍵,{key}\r\n"), encoding=stated)
     assert codes(shop.save(artifacts=[sent])) == ["secret_detected"]
-    shop.purge(text="紅茶")
+    shop.purge(text="紅茶,450")
     assert "珈琲" in shop.read("menu.csv").text
     assert not any(encode("紅茶")[-4:] in data for data in tree(root, hidden=True).values())
 
@@ -51,7 +51,7 @@ def test_two_chats_edits_merge(shop, encode, stated):
 
 def test_an_unstated_encoding_is_named_as_the_cause_and_can_be_stated_later(shop, store, serve):
     assert codes(shop.save(artifacts=[Artifact.binary("menu.csv", MENU.encode("cp932"))])) == ["encoding_unknown"]
-    assert store.search("紅茶") == []
+    assert store.search("紅茶") == ()
     server = serve()
     assert "not UTF-8" in server.call("get_artifact", project_name="shop", artifact_name="menu.csv").text
     assert server.call("get_artifact", project_name="shop", artifact_name="menu.csv", encoding="cp932").text == MENU

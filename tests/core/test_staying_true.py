@@ -182,7 +182,7 @@ def test_a_reworded_item_is_one_item_whose_earlier_wording_is_kept(shop, store):
 
 
 def test_unconfirmed_items_take_a_fifth_of_resume_at_most(shop):
-    shop.save(add=State(decisions=[f"Sell {topic} in every size" for topic in TOPICS * 1]))
+    shop.save(add=State(decisions=[f"Sell {topic} in every size" for topic in TOPICS]))
     shop.save(State(constraints=[f"Limit {number} on all orders from abroad" for number in range(60)]))
     shop.save(State(constraints=[]))
     resumed = shop.resume()
@@ -206,7 +206,7 @@ def test_a_failed_retirement_names_the_decision_and_its_reason_is_found(shop, st
     assert f"[{Item('decisions', 'Render PDFs with WeasyPrint').id}]" in result.warnings[0].message
     assert "needs Pango" in store.search("pango").text
     shop.purge(text="Pango")
-    assert store.search("pango") == []
+    assert store.search("pango") == ()
 
 
 @pytest.mark.parametrize(

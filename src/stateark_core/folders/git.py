@@ -40,7 +40,7 @@ def git(
 
 def paths_in(output: bytes | None) -> list[str]:
     """The names that git printed with `-z`."""
-    return [os.fsdecode(name) for name in (output or b"").split(b"\0") if name]
+    return list(filter(None, os.fsdecode(output or b"").split("\0")))
 
 
 def is_in_repository(folder: str) -> bool:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import frozen
 
-from stateark_core.folders.git import git, paths_in
+from stateark_core.folders.git import git
 from stateark_core.folders.places import checkout_of
+from stateark_core.folders.repository import files_that_count
 from stateark_core.model.text import decode_document, normalized
 
 if TYPE_CHECKING:
@@ -59,13 +60,13 @@ class _ByGit:
 
 
 def _ask_git(folder: Path) -> _ByGit | None:
-    output = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = files_that_count(folder)
     tree: dict[str, Any] = {}
-    for path in paths_in(output):
+    for path in paths or ():
         branch = tree
         for part in _key(path).rstrip("/").split("/"):
             branch = branch.setdefault(part, {})
-    return None if output is None else _ByGit(folder, tree)
+    return None if paths is None else _ByGit(folder, tree)
 
 
 def _key(name: str) -> str:

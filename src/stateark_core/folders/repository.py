@@ -30,6 +30,12 @@ def is_clean(folder: Path) -> bool | None:
     return None if changes is None else not changes
 
 
+def files_that_count(folder: Path) -> list[str] | None:
+    """Those that are tracked, and the others that are not ignored."""
+    output = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return None if output is None else paths_in(output)
+
+
 def has_commit(folder: Path, commit: str) -> bool:
     return _is_id(commit) and git(folder, "cat-file", "-e", commit) is not None
 

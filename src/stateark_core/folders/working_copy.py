@@ -12,12 +12,12 @@ from stateark_core.disk.folder import ProjectFolder
 from stateark_core.folders.known_content import KnownContent
 from stateark_core.folders.linking import AnyPath, working_folders
 from stateark_core.folders.places import checkout_of, folder_id, real_path
-from stateark_core.folders.repository import facts_of, has_commit, is_clean
+from stateark_core.folders.repository import facts_of, files_that_count, has_commit, is_clean
 from stateark_core.folders.source_tree import walk_tree
 from stateark_core.model.artifacts import Blob, FileEntry
 from stateark_core.model.drift import GitFacts
 from stateark_core.model.file_names import is_contained, plain_name
-from stateark_core.model.text import normalized
+from stateark_core.model.text import normalized, scrub
 
 
 class WorkingCopy:
@@ -96,16 +96,24 @@ class WorkingCopy:
             waiting.setdefault(entry.size_bytes, []).append(entry)
         names = {}
         for folder in self.folders if waiting else ():
-            for each in walk_tree(folder, folder, real_path(self._context.root)):
-                name = normalized("NFC", each.relative)
-                if each.skipped or name in saved or not (found := find_on_disk(str(folder), each.relative)):
+            for name in self._names_in(folder):
+                if name in saved or normalized("NFC", name) in saved or not (found := find_on_disk(str(folder), name)):
                     continue
                 alike = waiting.get(found[1].st_size, [])
-                measured = self._project.disk.measure(found[0]) if alike and os.access(found[0], os.R_OK) else None
+                measured = self._project.disk.measure(found[0]) if alike and _is_readable(found[0]) else None
                 if same := next((e for e in alike if (e.sha256, e.size_bytes) == measured), None):
-                    names[same.name] = name
+                    names[same.name] = normalized("NFC", scrub(name))
                     alike.remove(same)
         return names
+
+    def _names_in(self, folder: Path) -> list[str]:
+        listed = files_that_count(folder) if checkout_of(folder) else None
+        walked = () if listed else walk_tree(folder, folder, real_path(self._context.root))
+        return listed or [each.relative for each in walked if not each.skipped]
+
+
+def _is_readable(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
 
 
 def name_on_disk(entry: FileEntry) -> str:
