@@ -159,7 +159,8 @@ class Project:
         `reword` maps a current item's id to what now stands in its place; the old wording joins its history.
         `base` is the version that the caller last saw: if others have saved since, the two sides are merged.
         `branch` starts or continues a branch. `title` is the version's, `description` the project's.
-        A major `checkpoint_type` goes to the next vN.0. `source_platform` says where the save came from.
+        A major `checkpoint_type` goes to the next vN.0. `source_platform` says where the save came from;
+        `owner` is for a correction by hand, after which unsaved chats and new commits still count as such.
         `reviewed` says that this answers a review. `aliases` adds other names for the project, and
         `applies_everywhere` shows its constraints and decisions in every other project's Resume, or stops that.
         With `sync_to_cloud` off, the version stays out of the mirror. `input_problems` are the parts of a call
@@ -363,20 +364,32 @@ class Project:
         return diff(self._folder(), from_version, to_version, strict.optional_text(file, "file"), _encoding(encoding))
 
     @explaining_os_errors()
-    def merge(self, branch: str, resolutions: Iterable[Resolution] = (), *, into: str | None = None) -> SaveResult:
-        """Merge `branch` `into` another, by default the one it split from. Each conflict needs one of `resolutions`."""
+    def merge(
+        self,
+        branch: str,
+        resolutions: Iterable[Resolution] = (),
+        *,
+        into: str | None = None,
+        source_platform: str | None = None,
+    ) -> SaveResult:
+        """Merge `branch` `into` another, by default the one it split from. Each conflict needs one of `resolutions`.
+
+        `source_platform` is as in `save`.
+        """
         from stateark_core.write.merge import merge
 
         settled = strict.require_each(resolutions, Resolution, "resolutions")
         source = parse_branch(strict.require(branch, str, "branch")) or MAIN
-        return merge(self._context, self._name, source, parse_branch(into), settled)
+        platform = _label(source_platform, "source_platform")
+        return merge(self._context, self._name, source, parse_branch(into), settled, platform)
 
     @explaining_os_errors()
-    def restore(self, version: str, *, branch: str = MAIN) -> SaveResult:
-        """Make the old `version` the head of `branch` again, as a new version."""
+    def restore(self, version: str, *, branch: str = MAIN, source_platform: str | None = None) -> SaveResult:
+        """Make the old `version` the head of `branch` again, as a new version. `source_platform` is as in `save`."""
         from stateark_core.write.restore import restore
 
-        return restore(self._context, self._name, version, parse_branch(branch) or MAIN)
+        platform = _label(source_platform, "source_platform")
+        return restore(self._context, self._name, version, parse_branch(branch) or MAIN, platform)
 
     @explaining_os_errors()
     def export_files(self, folder: str | os.PathLike[str], version: str = LATEST, *, force: bool = False) -> Export:

@@ -26,16 +26,24 @@ from stateark_core.write.result import announce_save, result_of
 from stateark_core.write.writer import Writer
 
 
-def merge(context: Context, name: str, branch: str, into: str | None, resolutions: Sequence[Resolution]) -> SaveResult:
+def merge(
+    context: Context, name: str, branch: str, into: str | None, resolutions: Sequence[Resolution], platform: str | None
+) -> SaveResult:
     settled = _by_name(resolutions, context.settings.max_artifact_bytes)
     with lock_project(context, name) as writer:
-        result, known = merge_branch(writer, writer.index.require_branch(branch), into, settled)
+        result, known = merge_branch(writer, writer.index.require_branch(branch), into, settled, platform=platform)
         change = writer.change("save")
     return announce_save(context, change, result, known, "Merged into")
 
 
 def merge_branch(
-    writer: Writer, branch: str, into: str | None, resolutions: Mapping[str, Resolution], *, automatic: bool = False
+    writer: Writer,
+    branch: str,
+    into: str | None,
+    resolutions: Mapping[str, Resolution],
+    *,
+    automatic: bool = False,
+    platform: str | None = None,
 ) -> tuple[SaveResult, Savepoint]:
     """The result, and the side that whoever merges has seen."""
     index = writer.index
@@ -56,7 +64,9 @@ def merge_branch(
         raise ConflictError(f"Nothing was merged. {how}", tuple(conflict.name for conflict in merged.conflicts))
     # Only the user's own act may send content that was kept local to the mirror.
     may_travel = not automatic or (ours.savepoint.sync_to_cloud and theirs.savepoint.sync_to_cloud)
-    request = SaveRequest(title="Merge" if automatic else f"Merge {branch}", sync_to_cloud=may_travel)
+    request = SaveRequest(
+        title="Merge" if automatic else f"Merge {branch}", sync_to_cloud=may_travel, source_platform=platform
+    )
     plan = Plan(snapshot=merged.snapshot, sent=frozenset(merged.contents), warnings=their_side.warnings)
     savepoint = commit(writer, plan, request, [ours, theirs], target, id_from_content=automatic)
     # The chat that settles its conflict has still seen only its own side.

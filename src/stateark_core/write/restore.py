@@ -13,7 +13,7 @@ from stateark_core.write.request import SaveRequest
 from stateark_core.write.result import announce_save, result_of
 
 
-def restore(context: Context, name: str, version: str, branch: str) -> SaveResult:
+def restore(context: Context, name: str, version: str, branch: str, platform: str | None) -> SaveResult:
     with lock_project(context, name) as writer:
         branch = writer.index.require_branch(branch)
         old = Head(writer.folder.load(resolve_version(writer.index, version)))
@@ -21,7 +21,8 @@ def restore(context: Context, name: str, version: str, branch: str) -> SaveResul
         label, restored = old.savepoint.version, set(map(item_key, _items(old.snapshot)))
         gone = [item for item in _items(head.snapshot) if item_key(item) not in restored]
         plan = Plan(snapshot=old.snapshot, retired=[Retired(i.field, i.text, f"{label} was restored") for i in gone])
-        savepoint = commit(writer, plan, SaveRequest(title=f"Restore {label}"), [head], branch, restored=old)
+        request = SaveRequest(title=f"Restore {label}", source_platform=platform)
+        savepoint = commit(writer, plan, request, [head], branch, restored=old)
         change = writer.change("save")
     return announce_save(context, change, result_of(savepoint), head.savepoint, f"Restored {label} as")
 

@@ -16,6 +16,7 @@ from stateark_core.model.lineage import Lineage, file_id
 from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
+from stateark_core.model.sources import OWNER
 from stateark_core.model.state import TEXT_FIELDS
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
 from stateark_core.read.head import Head, branch_head, edited_page_notices, version_head
@@ -84,7 +85,8 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
     intake = Intake(writer, copy, base.snapshot.files)
     intake.take(request.artifacts)
     deletions = [*request.delete, *dict.fromkeys(intake.deletions)]
-    request = evolve(request, files=intake.sent_files, delete=deletions, problems=problems, git=copy.git_facts())
+    git = None if request.source_platform == OWNER else copy.git_facts()
+    request = evolve(request, files=intake.sent_files, delete=deletions, problems=problems, git=git)
     meanwhile = Meanwhile(writer, base, head) if base is not head and not starts_branch else None
     others = OtherChats(meanwhile.items, meanwhile.retirements) if meanwhile else None
     plan = writer.plan(base.snapshot, request, base.look_in, keep_notes=bool(others) or branch != MAIN, others=others)
