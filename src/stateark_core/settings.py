@@ -16,6 +16,9 @@ from stateark_core.model.text import clip, decode_document, fold
 _ROOT = "STATEARK_LOCAL_ROOT"
 DEFAULT_ROOT = "~/StateArk"
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+# What a host passes for a package's option that the user left empty. Any other `${NAME}` may be a mistyped
+# variable, and taking that for unset would silently open another store.
+_EMPTY_HOST_OPTION = re.compile(r"\$\{user_config\.[^}]*\}")
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:
@@ -105,7 +108,8 @@ class Settings:
 
 
 def _without_blanks(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value.strip() for name, value in variables.items() if value.strip()}
+    stripped = {name: value.strip() for name, value in variables.items()}
+    return {name: value for name, value in stripped.items() if value and not _EMPTY_HOST_OPTION.fullmatch(value)}
 
 
 def _read_store_env(root: str | os.PathLike[str]) -> dict[str, str]:
