@@ -24,7 +24,7 @@ from stateark_core.model.change import Change, ChangeKind
 from stateark_core.model.chats import Chat, Recorded, Rewind, Turn, UnsavedChat
 from stateark_core.model.diff import Diff, FileChange, FileChanges, ListChange, TextChange
 from stateark_core.model.drift import Drift, GitFacts
-from stateark_core.model.importing import ImportedFile, ImportedItem, SaveCall
+from stateark_core.model.importing import ImportedChat, ImportedFile, ImportedItem, SaveCall
 from stateark_core.model.journal import JournalEntry, NoteType
 from stateark_core.model.mirror import MirroredVersion, MirrorStatus, SyncResult
 from stateark_core.model.results import (
@@ -89,6 +89,7 @@ __all__ = [
     "GitFacts",
     "History",
     "Import",
+    "ImportedChat",
     "ImportedFile",
     "ImportedItem",
     "Importer",

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from stateark_core import Artifact, InvalidInputError, NotFoundError, Project, Store
+from stateark_core.cli.offers import offer_imports
 from stateark_core.cli.output import ask, echo, echo_document, echo_json
 from stateark_core.cli.parameters import json_option, open_store, project_argument
 from stateark_core.folders.places import is_same, real_path
@@ -19,8 +20,11 @@ _autosave_option = click.option(
 @click.command()
 @click.argument("name", required=False)
 @_autosave_option
+@click.option(
+    "--import-chats/--no-import-chats", default=None, help="Bring in the hosts' earlier chats in this folder."
+)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask; take the defaults.")
-def init(name: str | None, autosave: bool | None, yes: bool) -> None:
+def init(name: str | None, autosave: bool | None, import_chats: bool | None, yes: bool) -> None:
     """Start a project in this folder, or tie the folder to one that exists.
 
     NAME is the folder's own name unless you give one. Running it again is harmless.
@@ -48,6 +52,7 @@ def init(name: str | None, autosave: bool | None, yes: bool) -> None:
         project.unlink(old)
         echo(f"Its link to {old}, which is gone, was removed.")
     echo(_links_text(project))
+    offer_imports(store, project, project.working_folders()[0], chats=import_chats, yes=yes)
     if was_new and ask("Save this folder's files too?", default=False, yes=yes):
         echo_document(project.save(artifacts=[Artifact.from_disk(folder)], source_platform="cli").text)
     records = folder in project.links(autosave=True)

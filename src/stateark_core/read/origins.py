@@ -128,13 +128,13 @@ class Dates:
     @functools.cached_property
     def due_for_review(self) -> int:
         """How many items came in since the last review or the first save, or 0 while they are few."""
-        since, labels = (
-            numbers(self._last_review or next(iter(self._index.versions), "v0.0")),
-            self._index.labels_by_short_id,
-        )
+        labels = self._index.labels_by_short_id
         items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
         if len(items) < _NEW_ITEMS_FOR_A_REVIEW:
             return 0
+        # The first save is the first that said anything, which the one from `init` does not.
+        brought = {labels[each.version_id] for each in self._origins.values() if each.version_id in labels}
+        since = numbers(self._last_review or min(brought, key=numbers, default="v0.0"))
         sources = Counter(self._origins[long_id(item.field, item.text)].version_id for item in items)
         new = sum(number for source, number in sources.items() if source in labels and numbers(labels[source]) > since)
         return new if new >= _NEW_ITEMS_FOR_A_REVIEW else 0

@@ -27,7 +27,7 @@ def with_dismissals(writer: Writer, plan: Plan, seen: Sequence[Head]) -> Plan:
             *project_notices(writer.folder, writer.index, head.savepoint.version),
         )
     }
-    dismissed: list[str] = []
+    dismissed = list(plan.dismissed)
     misfits = []
     for misfit in plan.misfits:
         warning_id = id_in(next(iter(misfit.retire), "")) or ""

@@ -86,5 +86,6 @@ def make_plan(
         warnings=[*problems, *items.warnings, *files.warnings],
         misfits=[*files.misfits, *items.misfits],
         unused_input=[*unused, *files.unused_input],
+        dismissed=request.dismissed,
         lineage=Lineage(settled_items=items.settled_for_others()),
     )

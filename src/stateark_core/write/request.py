@@ -75,6 +75,8 @@ class SaveRequest:
     # From an import: the day on which each item was first said, by long id, and items that had ended by then.
     days: Mapping[str, str] = field(factory=dict)
     retired_before: Sequence[Retired] = ()
+    # The ids of warnings that say nothing true of an import.
+    dismissed: Sequence[str] = ()
 
     @property
     def has_content(self) -> bool:
