@@ -21,7 +21,10 @@ HOOKS = {
     "claude-code": (".claude/settings.json", "SessionStart UserPromptSubmit Stop SessionEnd"),
     "codex": (".codex/hooks.json", "SessionStart UserPromptSubmit Stop SessionEnd"),
     "gemini": (".gemini/settings.json", "SessionStart BeforeAgent AfterAgent SessionEnd"),
-    "cursor": (".cursor/hooks.json", "sessionStart beforeSubmitPrompt stop sessionEnd"),
+    "cursor": (
+        ".cursor/hooks.json",
+        "sessionStart beforeSubmitPrompt afterAgentResponse afterFileEdit stop sessionEnd",
+    ),
     "vscode": (".copilot/hooks/stateark.json", "SessionStart UserPromptSubmit Stop"),
 }
 FLAT = ("cursor", "vscode")
@@ -57,7 +60,8 @@ def test_each_host_gets_the_events_that_it_has_in_its_own_form(home, name):
     register(home, name, launch=Launch("/my python", "/店's store"))
     found = handlers(home, name)
     assert list(found) == HOOKS[name][1].split()
-    for handler, event in zip(found.values(), ["start", "prompt", "stop", "end"], strict=False):
+    events = ["start", "prompt", *(["reply", "edit"] if name == "cursor" else []), "stop", "end"]
+    for handler, event in zip(found.values(), events, strict=False):
         words = ["/my python", *PROGRAM, "--root", "/店's store", "--host", name, "--event", event]
         assert shlex.split(handler["command"]) == words
         assert handler.get("type") == (None if name == "cursor" else "command")

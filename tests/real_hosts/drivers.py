@@ -1,5 +1,8 @@
 """For each host: a config that points it at the stand-in model, and a way to hold one exchange in it."""
 
+import json
+from pathlib import Path
+
 from real_hosts.sandbox import MODEL_URL
 
 _CODEX_CONFIG = f"""\
@@ -33,13 +36,18 @@ stream_max_retries = 0
 
 
 class Driver:
+    options = ()
+
     def __init__(self, sandbox):
         self.sandbox = sandbox
         self.configure()
 
+    def allow(self):
+        """Do what `setup` leaves to the user."""
+
     def chat(self, prompt, *script, options=(), goes_on=False):
         """One prompt, in a new chat unless the last one `goes_on`. The model must get through its whole script."""
-        run = self.sandbox.run(self.name, *self.arguments(prompt, options, goes_on), script=script)
+        run = self.sandbox.run(self.name, *self.arguments(prompt, [*self.options, *options], goes_on), script=script)
         assert len(run.turns) == len(script), run.output
         return run
 
@@ -51,8 +59,23 @@ class Codex(Driver):
         self.sandbox.write(".codex/config.toml", _CODEX_CONFIG)
         self.sandbox.variables["STAND_IN_KEY"] = "none"
 
+    def allow(self):
+        """Trust each hook as /hooks does, by the key and the hash that Codex gives it."""
+        if not (self.sandbox.home / ".codex/hooks.json").exists():
+            return
+        run = self.sandbox.run("node", Path(__file__).with_name("list_codex_hooks.js"), self.sandbox.program("codex"))
+        [found] = json.loads(run.output)["result"]["data"]
+        assert found["warnings"] == found["errors"] == []
+        with (self.sandbox.home / ".codex/config.toml").open("a", encoding="utf-8") as config:
+            for hook in found["hooks"]:
+                config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
     def arguments(self, prompt, options, goes_on):
         return ["exec", *options, *(["resume", "--last"] if goes_on else []), prompt]
+
+
+class CodexWithoutCodeMode(Codex):
+    options = ("--model", "gpt-5.5")
 
 
 class Gemini(Driver):
@@ -74,6 +97,10 @@ class Gemini(Driver):
             # It would start itself a second time, for a larger heap.
             "GEMINI_CLI_NO_RELAUNCH": "true",
         }
+
+    def allow(self):
+        self.trust_folder()
+        self.options = ("--allowed-mcp-server-names", "stateark")
 
     def trust_folder(self):
         self.sandbox.write(".gemini/trustedFolders.json", {str(self.sandbox.work): "TRUST_FOLDER"})

@@ -62,6 +62,11 @@ class Run:
         """All the text that the model was sent in one request."""
         return "\n".join(texts_in(self.turns[turn]))
 
+    def last_heard(self, turn):
+        """The text of a request's last message."""
+        [messages] = (self.turns[turn][key] for key in ("input", "contents", "messages") if key in self.turns[turn])
+        return "\n".join(texts_in(messages[-1]))
+
 
 class Sandbox:
     """A user's `home`, and a git repository to `work` in."""
@@ -85,12 +90,15 @@ class Sandbox:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
 
+    def program(self, name):
+        return max(self._tools.glob(_PROGRAMS[name]))
+
     def run(self, program, *arguments, script=(), cwd=None, stdin="", status=0, **variables):
         """Run node, codex, gemini, opencode or stateark. Other keyword arguments are environment variables."""
         if program == "stateark":
             command = [sys.executable, "-P", "-m", "stateark_core"]
         else:
-            command = [max(self._tools.glob(_PROGRAMS[program]))]
+            command = [self.program(program)]
         log = self.folder / "requests.jsonl"
         log.write_bytes(b"")
         as_root = [] if os.getuid() == 0 else ["--map-root-user"]

@@ -43,7 +43,7 @@ class HookLayout:
     """Where and how a host takes hooks."""
 
     file: Callable[[Machine], Path]
-    # The host's name for each of start, prompt, stop and end that it has.
+    # The host's name for each value of the hook program's --event that it has.
     events: Mapping[str, str]
     # Whether handlers stand in groups, and whether they say `"type": "command"`.
     grouped: bool = True
