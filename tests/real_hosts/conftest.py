@@ -1,8 +1,8 @@
 import json
 
 import pytest
-
 from real_hosts.sandbox import Sandbox
+
 from stateark_core import Rejected, State, Store
 from support import stateark
 

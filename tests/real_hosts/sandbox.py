@@ -80,6 +80,8 @@ class Sandbox:
             "HOME": str(self.home),
             "TMPDIR": str(folder / "tmp"),
             "LANG": "C.UTF-8",
+            # Compiling is much of Gemini CLI's start-up.
+            "NODE_COMPILE_CACHE": str(self._tools / "compiled"),
             "PATH": f"{self._tools}/node/bin:/usr/bin:/bin:/usr/sbin:/sbin",
         }
         subprocess.run(["git", "init", "--quiet", self.work], env=self.variables, check=True)
@@ -95,10 +97,7 @@ class Sandbox:
 
     def run(self, program, *arguments, script=(), cwd=None, stdin="", status=0, **variables):
         """Run node, codex, gemini, opencode or stateark. Other keyword arguments are environment variables."""
-        if program == "stateark":
-            command = [sys.executable, "-P", "-m", "stateark_core"]
-        else:
-            command = [self.program(program)]
+        command = [sys.executable, "-P", "-m", "stateark_core"] if program == "stateark" else [self.program(program)]
         log = self.folder / "requests.jsonl"
         log.write_bytes(b"")
         as_root = [] if os.getuid() == 0 else ["--map-root-user"]

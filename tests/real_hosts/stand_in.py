@@ -69,8 +69,10 @@ def opencode_events(step, _request):
 APIS = {"/responses": codex_events, "enerateContent": gemini_events, "/chat/completions": opencode_events}
 
 
-def offers_tools(request):
-    """A request for a title or a summary offers none. Codex may list its tools in the input."""
+def is_part_of_chat(request):
+    """A request for a title or a summary offers no tools. In code mode, Codex lists them in every input."""
+    if "CONTEXT CHECKPOINT COMPACTION" in json.dumps(request.get("input", [])[-1:]):
+        return False
     listed = [item for item in request.get("input", []) if item.get("type") == "additional_tools"]
     return any(tool for holder in (request, *listed) for tool in holder.get("tools") or [])
 
@@ -90,7 +92,7 @@ class Model(BaseHTTPRequestHandler):
             self._answer("text/event-stream", "".join(f"data: {json.dumps(event)}\n\n" for event in events))
 
     def _next_step(self, request):
-        is_turn = offers_tools(request)
+        is_turn = is_part_of_chat(request)
         with self.server.lock, self.server.log.open("a", encoding="utf-8") as log:
             print(json.dumps({"is_turn": is_turn, "body": request}), file=log)
             step = next(self.server.steps, {"say": "The script has ended."}) if is_turn else {"say": SUMMARY}

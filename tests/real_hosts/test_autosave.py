@@ -1,9 +1,9 @@
 """After `setup --hooks`, what real hosts record, and what their models hear of it."""
 
 import pytest
-
 from real_hosts.drivers import Codex, Gemini
 from real_hosts.sandbox import call, say
+
 from stateark_core import State
 
 

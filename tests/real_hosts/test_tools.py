@@ -3,9 +3,9 @@
 import json
 
 import pytest
-
 from real_hosts.drivers import Codex, CodexWithoutCodeMode, Gemini, Opencode
 from real_hosts.sandbox import call, say
+
 from stateark_core import State
 from stateark_mcp.tools.guidance import INSTRUCTIONS
 from stateark_mcp.tools.table import BUILTIN_TOOLS
