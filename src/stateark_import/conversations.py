@@ -1,6 +1,5 @@
 """The conversations of a data export, streamed one at a time from its zip, its folder or its JSON file."""
 
-import codecs
 import contextlib
 import functools
 import re
@@ -18,6 +17,7 @@ from stateark_import.places import entries
 _SHARD = r"(?i)conversations(-\d+)?\.json"
 # The first conversation's own keys come before its messages, but a long summary may come before them.
 _PEEK_BYTES = 1 << 20
+_SURROGATES = re.compile(rb"(?P<whole>\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F]..")
 _MEGABYTE = 1_000_000
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
@@ -61,15 +61,32 @@ def read_export(
             number = 0
             try:
                 with open_shard() as stream:
-                    # The parser would stop at a byte order mark, or at one byte that is not UTF-8.
-                    text = codecs.EncodedFile(stream, "utf-8", "utf-8-sig", "replace")
-                    for number, record in enumerate(ijson.items(text, "item", use_float=True), 1):
+                    for number, record in enumerate(ijson.items(_WellFormed(stream), "item"), 1):
                         progress((done + stream.tell()) // _MEGABYTE, total // _MEGABYTE, "MB read")
                         yield _converted(record, number, convert)
             except (ijson.JSONError, *_ZIP_FAULTS):
                 message = "It is cut short or damaged there, so what follows was not read. Download it again."
                 yield InputProblem(f"{f'{name}, ' if name != path.name else ''}conversation {number + 1:,}", message)
             done += size
+
+
+class _WellFormed:
+    """A stream without what would stop the parser for good: a byte order mark, invalid UTF-8, half of an emoji."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._rest = b""
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        pieces = [self._rest]
+        # No character or escape runs across a comma, so that is a safe place to cut.
+        while (chunk := self._stream.read(size)) and b"," not in chunk:
+            pieces.append(chunk)
+        start, comma, self._rest = chunk.rpartition(b",")
+        data = b"".join([*pieces, start, comma]).decode("utf-8-sig", "replace").encode()
+        return _SURROGATES.sub(lambda found: found["whole"] or rb"\ufffd", data)
 
 
 def _converted(record: Any, number: int, convert: Callable[[Row], ImportedChat]) -> ImportedChat | InputProblem:

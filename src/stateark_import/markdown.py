@@ -52,6 +52,10 @@ class Note:
     top: Section
     title: Section | None
 
+    def section(self, names: tuple[str, ...]) -> Section | None:
+        """The first whose heading is one of `names`, as `words_of` spells it."""
+        return next((each for each in self.top.walk() if each.level and words_of(each.title) in names), None)
+
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     """The top-level fields, a list's items joined with commas, and the rest of `text`."""

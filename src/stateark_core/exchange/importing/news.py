@@ -10,7 +10,7 @@ from stateark_core.checks.state_rules import missing_file_ids
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.folders.linking import working_folders
-from stateark_core.folders.places import below, checkout_of
+from stateark_core.folders.places import below, checkout_of, real_path
 from stateark_core.model.artifacts import Artifact, Blob
 from stateark_core.model.file_names import safe_name
 from stateark_core.model.importing import PLATFORM, ImportedFile, ImportedItem
@@ -58,10 +58,11 @@ class _Past:
 
 
 class News:
-    """Give it every part with `take`, then ask for the `request`."""
+    """Give it every part with `take`, then ask for the `request`. `found_in` is the folder of the files."""
 
-    def __init__(self, context: Context, name: str) -> None:
+    def __init__(self, context: Context, name: str, found_in: Path | None) -> None:
         self._context = context
+        self._found_in = found_in
         self._folder = context.catalog.exact(name)
         self._past = _Past(self._folder)
         self._eraser = Eraser(purged=self._past.purged)
@@ -136,14 +137,11 @@ class News:
     def _name_for(self, path: Path) -> str:
         """A file of the project's own folder goes by its path there. Any other must not take that name."""
         linked = working_folders(self._context, self._folder, path.parent) if self._folder else []
-        own = next((base for base in linked if below(path, base)), None)
-        if own:
-            parts = path.parts[len(own.parts) :]
-        else:
+        if not (name := next(filter(None, (below(path, base) for base in linked)), None)):
             checkout = checkout_of(path.parent)
-            top = checkout.top if checkout else path.parent
-            parts = (_FOREIGN_FILES, top.name, *path.parts[len(top.parts) :])
-        return safe_name(self._eraser.in_text(scrub("/".join(parts))))
+            tops = [checkout and checkout.top, self._found_in and real_path(self._found_in), path.parent]
+            name = next(Path(_FOREIGN_FILES, top.name, inner) for top in tops if top and (inner := below(path, top)))
+        return safe_name(self._eraser.in_text(scrub(name.as_posix())))
 
     @property
     def added(self) -> list[Item]:
@@ -164,7 +162,7 @@ class News:
         unknown = self._ended.keys() - self._holding - self._past.items
         return [each for key, each in self._ended.items() if key in unknown and each.field == "decisions"]
 
-    def request(self, working_folder: Path | None) -> SaveRequest | None:
+    def request(self) -> SaveRequest | None:
         added, retired, retired_before = self.added, self.retired, self.retired_before
         if not (added or retired or retired_before or self.files):
             return None
@@ -174,7 +172,7 @@ class News:
         }
         state, add = State(**texts), State(**lists)
         return SaveRequest(
-            working_folder=str(working_folder) if working_folder else None,
+            working_folder=str(self._found_in) if self._found_in else None,
             title=f"Imported {file_groups(self.files)}" if self.files else "Imported items",
             # Notes name the files of their repository, and nobody meant to hand those over.
             dismissed=[*missing_file_ids(state, {}).values(), *missing_file_ids(add, {}).values()],

@@ -91,7 +91,7 @@ def import_parts(
     problems: Iterable[str] = (),
 ) -> Import:
     """`problems` are those of reading, and grow with it."""
-    news, chats = News(context, name), Conversations(context, name, match=match, dry_run=dry_run)
+    news, chats = News(context, name, folder), Conversations(context, name, match=match, dry_run=dry_run)
     was_read = False
     for part in parts:
         chats.take(part) if isinstance(part, ImportedChat) else news.take(part)
@@ -99,7 +99,7 @@ def import_parts(
     problems = (*problems, *news.problems, *chats.problems)
     if problems and not was_read:
         raise InvalidInputError(" ".join([*problems[:3], "Nothing was imported."]))
-    request = news.request(folder)
+    request = news.request()
     saved = save(context, name, request) if request and not dry_run else None
     project = context.catalog.exact(name)
     result = Import(
