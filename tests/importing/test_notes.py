@@ -166,7 +166,7 @@ def test_claude_codes_memory_folder(imported, store, path):
 def test_a_memory_bank_gives_its_texts_and_leaves_its_log_lines(imported, store):
     result = imported(
         {
-            "Memory-Bank/01-projectbrief.md": "# Project Brief\n## Overview\nA shop.\n## Core Requirements\n- Sell mugs\n",
+            "Memory-Bank/01-projectbrief.md": "# Brief\n## Overview\nA shop.\n## Core Requirements\n- Sell mugs\n",
             "Memory-Bank/activeContext.md": "# Active Context\n## Current Focus\n- Checkout\n- Tax\n## Next Steps\n"
             "* Add VAT\n[2025-03-01 10:00:00] - Initialised the memory bank\n",
             "Memory-Bank/progress.md": "# Progress\n## Current Status\nHalf done.\n",
