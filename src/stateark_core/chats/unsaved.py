@@ -8,6 +8,7 @@ from stateark_core.chats.locking import lock_chats
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.model.chats import UnsavedChat
+from stateark_core.model.importing import PLATFORM
 from stateark_core.model.savepoint import VersionInfo
 from stateark_core.model.sources import OWNER
 from stateark_core.model.text import seconds_of
@@ -19,9 +20,11 @@ _FILE_TIME_ERROR = 2
 
 
 def last_savepoint(project: ProjectFolder) -> VersionInfo:
-    """On any branch, since a chat does not say which it is about. An owner's correction saves no chat."""
+    """On any branch, since a chat does not say which it is about. A correction or an import saves no chat."""
     newest_first = reversed(project.index().versions.values())
-    return next((info for info in newest_first if info.source_platform != OWNER), VersionInfo(version=""))
+    return next(
+        (info for info in newest_first if info.source_platform not in (OWNER, PLATFORM)), VersionInfo(version="")
+    )
 
 
 def unsaved_chats(folder: ChatFolder, most_turns: int = MOST_TURNS) -> list[UnsavedChat]:
