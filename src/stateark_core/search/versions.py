@@ -5,6 +5,7 @@ It works on the JSON itself: building and checking a `Savepoint` of every versio
 
 import json
 import re
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,9 +14,12 @@ from blake3 import blake3
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.logs import logger
 from stateark_core.model import codec, records
+from stateark_core.model.importing import PLATFORM
 from stateark_core.model.journal import JournalEntry, as_unconfirmed
 from stateark_core.model.records import FORMAT_VERSION, JOURNAL, MANIFEST, META, STATE
-from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Retired, State, Unconfirmed
+from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, Retired, State, Unconfirmed, long_id
+from stateark_core.model.tending import Tending, decode_origins
+from stateark_core.model.text import day_of
 
 # The origin (state, journal or retired), the field, the text, the reason, and a note's own time.
 Statement = tuple[str, str, str, str, str]
@@ -74,7 +78,7 @@ def _parse(data: bytes) -> Any:
 
 
 def _said(meta: dict[str, Any], state: dict[str, Any], manifest: list[dict[str, Any]], contents: list[bytes]) -> Said:
-    statements = _of_state(state) + _of_meta(meta)
+    statements = _with_original_times(_of_state(state), meta) + _of_meta(meta)
     if contents[-1]:
         statements += map(statement_of, records.decode_journal(contents[-1])[0])
     files = {file_key(row["name"], row.get("sha256"), _text(row.get("encoding"))): row for row in manifest}
@@ -93,6 +97,16 @@ def _of_state(state: dict[str, Any]) -> list[Statement]:
     for row in state.get(REJECTED) or ():
         statements.append(("state", REJECTED, _text(row["approach"]), _text(row.get("reason")), ""))
     return statements
+
+
+def _with_original_times(statements: list[Statement], meta: dict[str, Any]) -> list[Statement]:
+    """An imported item may be much older than the version that brought it."""
+    if meta.get("source_platform") != PLATFORM:
+        return statements
+    origins, today = decode_origins(codec.structure(meta.get("tending") or {}, Tending)), day_of(meta["created_at"])
+    noon = time.strftime("T12:00%z")
+    times = {each: origin.date + noon for each, origin in origins.items() if origin.date < today}
+    return [(*each[:4], times.get(long_id(each[1], each[2]), "")) for each in statements]
 
 
 def _of_meta(meta: dict[str, Any]) -> list[Statement]:
