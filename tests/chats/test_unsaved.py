@@ -92,3 +92,9 @@ def test_the_model_is_asked_once_and_not_again_for_as_many_more(store, shop):
     save(shop)
     assert list(asked_at(store.with_settings(chat_nudge_at=3).project("shop"), 7)) == [3, 6]
     assert list(asked_at(store.with_settings(chat_nudge_at=0).project("shop"), 30)) == []
+
+
+def test_the_person_s_last_words_show_however_long_the_assistant_worked(shop):
+    at = now()
+    shop.chats.record("codex", "s", [user("Port it to Rust", at), *(assistant(f"Step {n}", at) for n in range(300))])
+    assert all(part in shop.resume().text for part in ("Port it to Rust", "Step 299"))

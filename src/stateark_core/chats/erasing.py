@@ -19,7 +19,8 @@ def erasures(folder: ChatFolder, eraser: Eraser) -> Iterator[tuple[ChatFile, byt
     """Each chat that holds purged text, and its file without that."""
     for chat in map(folder.chat, sorted(folder.stamps())):
         data = folder.disk.read(chat.path) or b""
-        if eraser.in_bytes(data) != data:
+        # Most chats need not be parsed. A text of several lines may have been said with either line ending.
+        if any(eraser.in_bytes(each) != each for each in {data, data.replace(rb"\r\n", rb"\n")}):
             erased = b"".join(_erased_line(line, eraser) for line in io.BytesIO(data))
             if erased != data:
                 yield chat, erased

@@ -96,13 +96,13 @@ class ChatFolder:
         doomed = set(chat_ids)
         for chat_id in doomed:
             self.forget_indexes(bits_of(chat_id))
-        aside = f"{self.project.path}/{SET_ASIDE}"
+        aside, indexes = f"{self.project.path}/{SET_ASIDE}", f"{self.project.path}/{INDEXES}"
         set_aside = {os.path.dirname(f"{aside}/{place}") for place in walk_files(aside) if _SET_ASIDE.match(place)}
-        for folder in (*set_aside, f"{self.path}/{OUTLINES}", self.path):
+        for folder in filter(os.path.isdir, (*set_aside, indexes, f"{self.path}/{OUTLINES}", self.path)):
             for name in self.disk.names_in(folder):
                 if name.startswith(TEMPORARY_PREFIX) or (name[:ID_LENGTH] in doomed and DELETED_SUFFIX not in name):
                     self.disk.remove(f"{folder}/{name}")
-        self.disk.sync_folder(self.path)
+            self.disk.sync_folder(folder)
 
     def forget_outlines(self) -> None:
         self.disk.remove(f"{self.path}/{OUTLINES}")

@@ -7,6 +7,9 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.model import codec
 from stateark_core.model.chats import Rewind, Turn
 
+# The year 3000, past which Windows has no dates.
+_LATEST_TIME = 32_503_680_000
+
 
 class About(NamedTuple):
     """The first line. It is written again when the title changes."""
@@ -67,4 +70,5 @@ def decode(data: bytes) -> Line | None:
 
 
 def time_text(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    moment = datetime.fromtimestamp(min(max(seconds, 0), _LATEST_TIME), UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import IO, Any, Self
 
 from blake3 import blake3
@@ -99,7 +99,9 @@ class Outline:
         """
         found: list[int] = []
         whole = 0
-        for position in self._live_backwards():
+        for position in reversed(range(len(self))):
+            if self._flags[position] & (_REWOUND | _IMPORTED):
+                continue
             if self.times[position] <= moment:
                 return found[:whole][::-1]
             found.append(position)
@@ -107,11 +109,8 @@ class Outline:
                 whole = len(found)
         return found[::-1]
 
-    def _live_backwards(self) -> Iterator[int]:
-        return (each for each in reversed(range(len(self))) if not self._flags[each] & (_REWOUND | _IMPORTED))
-
-    def exchanges_in(self, positions: Iterable[int]) -> int:
-        return sum(self._flags[position] & _BY_USER for position in positions)
+    def by_user(self, positions: Iterable[int]) -> list[int]:
+        return [position for position in positions if self._flags[position] & _BY_USER]
 
     def summary(self, chat_id: str) -> Chat:
         flags = self._flags.tobytes()
@@ -121,8 +120,8 @@ class Outline:
             host=self.about.host or "unknown",
             session_id=self.about.session_id,
             title=self.about.title or self._opening,
-            started_at=lines.time_text(max(min(self.times, default=0), 0)),
-            last_at=lines.time_text(max(max(self.times, default=0), 0)),
+            started_at=lines.time_text(min(self.times, default=0)),
+            last_at=lines.time_text(max(self.times, default=0)),
             turn_count=sum(number for kind, number in kinds.items() if not kind & _REWOUND),
             imported=all(kind & _IMPORTED for kind in kinds),
         )

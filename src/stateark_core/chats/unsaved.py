@@ -14,7 +14,7 @@ from stateark_core.model.sources import OWNER
 from stateark_core.model.text import seconds_of
 
 # More turns than any reply has room for.
-MOST_TURNS = 200
+_MOST_TURNS = 200
 # FAT rounds a file's time by this many seconds.
 _FILE_TIME_ERROR = 2
 
@@ -27,21 +27,34 @@ def last_savepoint(project: ProjectFolder) -> VersionInfo:
     )
 
 
-def unsaved_chats(folder: ChatFolder, most_turns: int = MOST_TURNS) -> list[UnsavedChat]:
-    """The latest first."""
-    saved_at = seconds_of(last_savepoint(folder.project).created_at)
+def unsaved_chats(folder: ChatFolder, *, quoted: int | None = None, but_not: str | None = None) -> list[UnsavedChat]:
+    """The latest first, without the chat `but_not`. Only the first `quoted` come with their turns."""
+    saved_at = _saved_at(folder)
     written_since = (each for each, (_, at) in folder.stamps().items() if at / 1e9 > saved_at - _FILE_TIME_ERROR)
-    found = (unsaved_in(folder.chat(chat_id), most_turns) for chat_id in written_since)
-    return sorted(filter(None, found), key=lambda each: (each.chat.last_at, each.chat.id), reverse=True)
+    found = filter(None, (_after(saved_at, folder.chat(each), 0) for each in written_since if each != but_not))
+    latest = sorted(found, key=lambda each: (each.chat.last_at, each.chat.id), reverse=True)
+    latest[:quoted] = filter(
+        None, (_after(saved_at, folder.chat(each.chat.id), _MOST_TURNS) for each in latest[:quoted])
+    )
+    return latest
 
 
-def unsaved_in(chat: ChatFile, most_turns: int = MOST_TURNS) -> UnsavedChat | None:
-    saved_at = seconds_of(last_savepoint(chat.folder.project).created_at)
+def unsaved_in(chat: ChatFile, most_turns: int = _MOST_TURNS) -> UnsavedChat | None:
+    return _after(_saved_at(chat.folder), chat, most_turns)
+
+
+def _saved_at(folder: ChatFolder) -> float:
+    return seconds_of(last_savepoint(folder.project).created_at)
+
+
+def _after(saved_at: float, chat: ChatFile, most_turns: int) -> UnsavedChat | None:
     with chat.opened() as opened:
         if not (positions := opened.outline.begun_after(saved_at)):
             return None
-        turns = tuple(opened.turns(positions[max(len(positions) - most_turns, 0) :]))
-        return UnsavedChat(chat=opened.summary(), exchanges=opened.outline.exchanges_in(positions), turns=turns)
+        prompts = opened.outline.by_user(positions)
+        # However long the assistant has worked since, the person's last words are among them.
+        last = sorted({*prompts[-1:], *positions[-most_turns:]}) if most_turns else []
+        return UnsavedChat(chat=opened.summary(), exchanges=len(prompts), turns=tuple(opened.turns(last)))
 
 
 def claim_request(context: Context, name: str, chat_id: str) -> int:

@@ -17,9 +17,12 @@ def unsaved_parts(
         return [], []
     from stateark_core.chats.files import ChatFolder
     from stateark_core.chats.unsaved import unsaved_chats
-    from stateark_core.render.chats import unsaved_notice, unsaved_sections
+    from stateark_core.render.chats import CHATS_QUOTED, unsaved_notice, unsaved_sections
 
-    unsaved = [each for each in unsaved_chats(ChatFolder(folder)) if each.chat.id != own_chat]
+    try:
+        unsaved = unsaved_chats(ChatFolder(folder), quoted=CHATS_QUOTED, but_not=own_chat)
+    except OSError as error:
+        return [f"The recorded chats cannot be read ({error.strerror}), so one may be unsaved."], []
     if not unsaved:
         return [], []
     return [unsaved_notice(unsaved)], unsaved_sections(unsaved, min(int(max_bytes * _SHARE_OF_BUDGET), _MOST_BYTES))

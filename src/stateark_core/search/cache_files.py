@@ -48,7 +48,7 @@ def read_cache(folder: ProjectFolder, name: str, layout: str) -> bytes | None:
 
 def write_cache(folder: ProjectFolder, name: str, layout: str, content: bytes) -> None:
     """Call within `lock_if_free`. The file is swapped whole, so there is no journal, and readers need no lock."""
-    disk, temporary = folder.disk, f"{folder.path}/{_HALF_WRITTEN}"
+    disk, temporary = folder.disk, os.path.join(folder.path, os.path.dirname(name), _HALF_WRITTEN)
     disk.remove(temporary)
     try:
         disk.create(temporary, [content, _seal(content, layout)])
