@@ -115,7 +115,7 @@ def test_verify_exits_1_on_damage_and_0_once_repaired(shop):
         (["resume", "nothing"], 1),
         (["save", "p"], 1),
         (["list", "--env-file", "absent"], 1),
-        (["resume"], 2),
+        (["note"], 2),
         (["purge", "p"], 2),
         (["nonsense"], 2),
     ],

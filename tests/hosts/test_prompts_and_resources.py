@@ -31,7 +31,7 @@ def ask(store, method, *arguments, mode="auto", caller=None, **options):
 def test_each_prompt_asks_for_a_tool_with_that_tools_arguments(store, mode):
     tools = {tool.name: tool.input_schema["properties"] for tool in ask(store, "list_tools").tools}
     prompts = ask(store, "list_prompts", mode=mode).prompts
-    assert [prompt.name for prompt in prompts] == ["savepoint", "resume", "history", "diff"]
+    assert [prompt.name for prompt in prompts] == ["savepoint", "resume", "review", "history", "diff"]
     for prompt in prompts:
         text = ask(store, "get_prompt", prompt.name, {"project_name": "家計簿"}, mode=mode).messages[0].content.text
         [tool] = [name for name in tools if f"StateArk's {name} tool" in text]

@@ -56,7 +56,7 @@ class Artifact:
     text_content: str | None = _described("The whole file, exactly.")
     base64_content: str | None = _described("")
     edits: Sequence[Edit] = _described("Exact replacements in the saved file. Each old must occur once.", ())
-    path: str | None = _described("A file or folder in the store's inbox or in a linked folder.")
+    path: str | None = _described("")
     kind: Kind | None = _described("")
     mime_type: str | None = text_field(optional=True, default=None, metadata={"description": ""})
     note: str | None = text_field(optional=True, default=None, metadata={"description": ""})

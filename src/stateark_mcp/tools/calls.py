@@ -49,13 +49,13 @@ class VersionCall(ProjectCall):
 @frozen(kw_only=True)
 class SavepointCall:
     project_name: str = _required("The exact name. Any other starts a new project.")
-    base_version: str | None = _argument("From the last resume or savepoint reply in this chat.")
+    base_version: str | None = _argument("From this chat's last resume or savepoint.")
     title: str | None = _argument()
-    state: State | None = _argument("Fields to replace. Omitted fields keep their value.")
+    state: State | None = _argument("Fields to replace.")
     add: State | None = _argument("Items to append. An unconfirmed item's id will do.", lists_only=True)
     retire: Sequence[Retirement] = _argument("Items that are done or no longer hold.", ())
-    artifacts: Sequence[Artifact] = _argument("New and changed files only.", ())
-    deleted_artifacts: Sequence[str] = _argument("Names of files to leave out from now on.", ())
+    artifacts: Sequence[Artifact] = _argument("", ())
+    deleted_artifacts: Sequence[str] = _argument("File names.", ())
     branch: str | None = _argument("Only to try an alternative beside main.")
     project_description: str | None = _argument()
     checkpoint_type: Literal["minor", "major"] = _argument("major only for a milestone.", "minor")
@@ -134,4 +134,4 @@ class SearchCall(PageArgument):
 @frozen(kw_only=True)
 class MergeCall(ProjectCall):
     branch: str = _required()
-    resolutions: Sequence[FileResolution] = _argument("One for each conflicting file.", ())
+    resolutions: Sequence[FileResolution] = _argument("", ())

@@ -73,7 +73,8 @@ def schema_of(shape: Any, lists_only: bool = False) -> dict[str, Any]:
     for argument in arguments_of(shape, lists_only).values():
         schema = schema_of(argument.shape, argument.lists_only)
         if argument.inline:
-            # The savepoint tool describes these fields already.
+            # The savepoint tool describes these fields already. An attach takes no folder to prune.
+            del schema["properties"]["prune"]
             for name, inner in schema["properties"].items():
                 properties[name] = {key: value for key, value in inner.items() if key != "description"}
             continue
