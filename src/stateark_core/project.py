@@ -400,12 +400,22 @@ class Project:
 
     @explaining_os_errors()
     def export_zip(
-        self, path: str | os.PathLike[str], *, force: bool = False, progress: Progress | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        force: bool = False,
+        chats: bool = False,
+        progress: Progress | None = None,
     ) -> Export:
-        """Write all to a zip at `path` for `Store.import_zip`, telling `progress`. Only `force` overwrites."""
+        """Write all to a zip at `path` for `Store.import_zip`, telling `progress`. Only `force` overwrites.
+
+        The recorded chats go along only with `chats`.
+        """
         from stateark_core.exchange.archive import export_zip
 
-        return export_zip(self._context, self._folder(), Path(path), force=force, progress=progress or no_progress)
+        return export_zip(
+            self._context, self._folder(), Path(path), force=force, chats=chats, progress=progress or no_progress
+        )
 
     @explaining_os_errors()
     def write_zip(self, stream: IO[bytes], version: str | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from stateark_core import Settings, SettingsError, StateArkError, __version__
-from stateark_core.cli import linking, ownership, reading, saving, upkeep
+from stateark_core.cli import chats, linking, ownership, reading, saving, upkeep
 from stateark_core.cli.output import echo
 from stateark_core.cli.parameters import add_store_options, store_options
 from stateark_core.logs import suppress_and_log
@@ -113,7 +113,14 @@ def version() -> None:
     echo(f"stateark {__version__}")
 
 
-for _command in [*reading.COMMANDS, *saving.COMMANDS, *linking.COMMANDS, *ownership.COMMANDS, *upkeep.COMMANDS]:
+for _command in [
+    *reading.COMMANDS,
+    *chats.COMMANDS,
+    *saving.COMMANDS,
+    *linking.COMMANDS,
+    *ownership.COMMANDS,
+    *upkeep.COMMANDS,
+]:
     stateark.add_command(_command)
 
 

@@ -215,6 +215,12 @@ class SearchHit:
     reason: str | None = None
     # It shares no word with the query.
     by_meaning_alone: bool = False
+    # Where `where` is `chat`: its id, the turn's number and role, and a part of a neighbouring turn.
+    # The versions are then the one that the turn followed.
+    chat: str | None = None
+    turn: int | None = None
+    role: str | None = None
+    context: str | None = None
 
 
 @frozen(kw_only=True)

@@ -132,6 +132,12 @@ class SearchCall(PageArgument):
 
 
 @frozen(kw_only=True)
+class ReadChatCall(PagedCall):
+    chat: str | None = _argument()
+    turn: int | None = _argument()
+
+
+@frozen(kw_only=True)
 class MergeCall(ProjectCall):
     branch: str = _required()
     resolutions: Sequence[FileResolution] = _argument("", ())

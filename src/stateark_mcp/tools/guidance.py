@@ -50,8 +50,9 @@ DIFF = (
 LIST = "List the saved projects, most recent first."
 SYNC = "Push a version to the user's mirror again, after a failed sync."
 SEARCH = (
-    "Search all versions: state, retired items with their reasons, notes and text files. "
+    "Search chats and all versions: state, retired items with reasons, notes, text files. "
     'Answers "why did we drop X?". If the answer is not there, try other words.'
 )
-MERGE = "Merge a branch, as after a merge_conflict. Ask the user if the right side is unclear."
+READ_CHAT = "Read a chat around a turn, or list chats."
+MERGE = "Merge a branch, such as the one named in a merge_conflict warning. Ask the user if the right side is unclear."
 RESTORE = "Make an old version the latest again, as a new version. Only when the user asks. Nothing is deleted."

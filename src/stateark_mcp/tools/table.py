@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from stateark_core import Store
 from stateark_mcp.registry import gather
-from stateark_mcp.tools import calls, guidance, reading, syncing, writing
+from stateark_mcp.tools import calls, chats, guidance, reading, syncing, writing
 from stateark_mcp.tools.shapes import arguments_of
 from stateark_mcp.tools.tool import PAGE, Tool
 
@@ -45,6 +45,7 @@ BUILTIN_TOOLS = (
     BuiltinTool("journal", guidance.JOURNAL, calls.PagedCall, reading.journal),
     BuiltinTool("list_projects", guidance.LIST, calls.PageArgument, reading.list_projects),
     BuiltinTool("search", guidance.SEARCH, calls.SearchCall, reading.search),
+    BuiltinTool("read_chat", guidance.READ_CHAT, calls.ReadChatCall, chats.read_chat),
     BuiltinTool("merge_branch", guidance.MERGE, calls.MergeCall, writing.merge_branch, writes=True),
     BuiltinTool("restore_savepoint", guidance.RESTORE, calls.VersionCall, writing.restore_savepoint, writes=True),
     BuiltinTool(
