@@ -1,6 +1,8 @@
 """Chats under purge, verify, export, the mirror and git, and a recorder that is killed."""
 
+import errno
 import itertools
+import os
 import shutil
 import subprocess
 import zipfile
@@ -33,6 +35,27 @@ def test_a_purge_of_any_text_leaves_the_chat_readable(store, shop, text):
     chat = shop.chats.record("codex", "s", [user(f"a {text} b"), assistant("fine")]).chat_id
     shop.purge(text=text)
     assert (texts(shop, chat), store.verify().ok) == (["a [purged] b", "fine"], True)
+
+
+def test_a_purge_finds_a_text_that_was_pasted_on_windows(shop):
+    chat = shop.chats.record("codex", "s", [user("first line\r\nsecond line")]).chat_id
+    shop.purge(text="first line\nsecond line")
+    assert texts(shop, chat) == ["[purged]"]
+
+
+def test_a_chat_that_cannot_be_opened_costs_neither_resume_nor_search(store, shop, monkeypatch):
+    shop.chats.record("codex", "s", [user("SQLite?")])
+    project, real_open = store.with_settings(fs_retries=0).project("shop"), os.open
+
+    def refusing(path, *arguments):
+        if "/chats/" in str(path):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real_open(path, *arguments)
+
+    monkeypatch.setattr(os, "open", refusing)
+    for text in (project.resume().text, store.with_settings(fs_retries=0).search("SQLite").text):
+        assert "chats cannot be read (Permission denied)" in text
+        assert "Use SQLite" in text
 
 
 def test_verify_names_a_broken_line_and_repair_lets_the_transcript_fill_it(root, store, shop):

@@ -47,6 +47,9 @@ def hits_text(query: str, hits: Sequence[SearchHit], *, is_filtered: bool, has_m
 
 
 def _hit_line(hit: SearchHit) -> str:
+    if hit.chat:
+        said = f"{one_line(hit.project)} chat {hit.chat} #{hit.turn}, {hit.date}, {hit.role} said: {hit.snippet}"
+        return bullet(f"{said}\n({hit.context})" if hit.context else said)
     versions = "–".join(dict.fromkeys([hit.first_version, hit.last_version]))
     dates = " to ".join(dict.fromkeys(filter(None, [hit.date, hit.retired_date])))
     place = ":".join(str(part) for part in (hit.name, hit.line) if part) or item_label(hit.where)

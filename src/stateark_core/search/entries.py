@@ -10,6 +10,9 @@ from stateark_core.model.text import normalized
 Status = Literal["current", "unconfirmed", "retired", "past"]
 # The origins of passages: of a file written for people, and of any other.
 PROSE, CODE = "prose", "code"
+# The field and the origin of a turn, and how many turns on each side count as its context.
+CHAT = "chat"
+NEIGHBOURS = 2
 
 _RETIRED_IN = re.compile(r"(?m)^retired in v[\d.]+: ")
 _SERIAL = re.compile(r"([0-9A-Fa-f](?<![0-9A-Za-z].)[0-9A-Fa-f]{7,}+)(?![0-9A-Za-z])")
@@ -22,7 +25,7 @@ class Entry:
     key: str
     # A field of the state, a note's type, `title`, `project` or `file`.
     field: str
-    # `state`, `journal`, `retired`, `PROSE` or `CODE`.
+    # `state`, `journal`, `retired`, `PROSE`, `CODE` or `CHAT`.
     origin: str
     # The first and last version that has it.
     first: str
@@ -44,6 +47,8 @@ class Entry:
     end: int = 0
     line: int = 0
     siblings: int = 0
+    # A turn has no text here either. It is number `line` of the chat with this id.
+    chat: str = ""
 
     @property
     def retirement_reason(self) -> str:

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from stateark_core.errors import DamagedError
 from stateark_core.language.terms import plain, terms
 from stateark_core.logs import suppress_and_log
+from stateark_core.model.chats import Turn
 from stateark_core.model.file_names import is_contained
 from stateark_core.model.results import SearchHit
 from stateark_core.model.text import clip, one_line
@@ -20,7 +22,10 @@ from stateark_core.search.passages import text_of
 from stateark_core.search.query import Query
 from stateark_core.search.ranking import Candidate, order
 
-_SNIPPET_CHARS = 240
+if TYPE_CHECKING:
+    from stateark_core.search.turns import TurnReader
+
+_SNIPPET_CHARS, _CONTEXT_CHARS = 240, 120
 _NAME_MATCHES = "(its name matches)"
 # So many of the best entries are read, to see whether they have the query just as it was written.
 _LOOKED_AT_CLOSELY = 30
@@ -35,10 +40,24 @@ class Texts:
     def __init__(self) -> None:
         self._files: dict[tuple[Indexed, int], str] = {}
         self._chars = 0
+        self._turns: TurnReader | None = None
+
+    def turn(self, candidate: Candidate, later: int = 0) -> Turn | None:
+        """The turn that `candidate` is, or the one so many turns `later`."""
+        from stateark_core.search.turns import TurnReader
+
+        self._turns = self._turns or TurnReader()
+        return self._turns.turn(candidate.project.folder, candidate.entry.chat, candidate.entry.line + later)
+
+    def close(self) -> None:
+        if self._turns:
+            self._turns.close()
 
     def of(self, candidate: Candidate) -> str:
         """Empty for a passage of a file that is damaged or gone."""
         project, entry = candidate.project, candidate.entry
+        if entry.chat:
+            return _words_of(self.turn(candidate))
         if not entry.name:
             return entry.whole_text
         key = project, entry.file
@@ -85,6 +104,7 @@ class HitWriter:
         self._query = query
         self._wanted = wanted
         self._texts = texts
+        self._turns_shown: set[object] = set()
         self._parts = [*(plain(word) for word in query.words if terms(word)), *query.serials]
 
     def hits(self, ranked: Iterable[Candidate], most: int | None, most_partial: int) -> list[SearchHit]:
@@ -103,6 +123,8 @@ class HitWriter:
 
     def _hit(self, candidate: Candidate) -> SearchHit | None:
         entry, line = candidate.entry, None
+        if entry.chat:
+            return self._turn_hit(candidate)
         if not entry.name:
             reasons = [entry.reason, *entry.retirements.split("\n")]
             snippet = " — ".join(self._shortened(text) for text in [entry.text, *reasons] if text)
@@ -128,6 +150,36 @@ class HitWriter:
             reason=(entry.status == "retired" and clip(entry.retirement_reason, 1000)) or None,
         )
 
+    def _turn_hit(self, candidate: Candidate) -> SearchHit | None:
+        from stateark_core.search.turns import version_before
+
+        if (turn := self._texts.turn(candidate)) is None:
+            return None
+        folder, entry, text = candidate.project.folder, candidate.entry, _words_of(turn)
+        # Unless the other one adds more of the query, the neighbour shown is the rest of the exchange.
+        sides = (self._texts.turn(candidate, later) for later in ((1, -1) if turn.role == "user" else (-1, 1)))
+        unseen = (each for each in sides if each and (folder, entry.chat, each.number) not in self._turns_shown)
+        self._turns_shown.add((folder, entry.chat, turn.number))
+        beside = max(unseen, key=lambda each: self._wanted.rarity_in(f"{text} {each.text}"), default=None)
+        version = version_before(folder, entry.said_at or 0)
+        return SearchHit(
+            project=folder.name() or folder.slug,
+            slug=folder.slug,
+            status=entry.status,
+            where=entry.field,
+            snippet=self._shortened(text),
+            first_version=version,
+            last_version=version,
+            date=_day(entry.said_at),
+            chat=entry.chat,
+            turn=turn.number,
+            role=turn.role,
+            context=self._context(beside) if beside else None,
+        )
+
+    def _context(self, turn: Turn) -> str:
+        return f"#{turn.number} {turn.role}: {self._shortened(_words_of(turn), _CONTEXT_CHARS)}"
+
     def _best_line(self, candidate: Candidate) -> tuple[int, str] | None:
         lines = self._texts.of(candidate).split("\n")
         rated = [(self._worth(line), -place) for place, line in enumerate(lines) if line.strip()]
@@ -145,13 +197,17 @@ class HitWriter:
         parts = sum(map(unaccented.__contains__, self._parts))
         return self._wanted.rarity_in(text) + 0.01 * parts + (self._query.phrase in unaccented)
 
-    def _shortened(self, text: str) -> str:
-        if len(text) <= _SNIPPET_CHARS:
+    def _shortened(self, text: str, most: int = _SNIPPET_CHARS) -> str:
+        if len(text) <= most:
             return one_line(text)
-        starts = range(0, len(text) - _SNIPPET_CHARS // 2, _SNIPPET_CHARS // 2)
-        start = max(starts, key=lambda start: self._worth(text[start : start + _SNIPPET_CHARS]))
-        end = start + _SNIPPET_CHARS
+        starts = range(0, len(text) - most // 2, most // 2)
+        start = max(starts, key=lambda start: self._worth(text[start : start + most]))
+        end = start + most
         return ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
+
+
+def _words_of(turn: Turn | None) -> str:
+    return "\n".join([turn.text, *turn.files]).strip() if turn else ""
 
 
 def _merged(one: SearchHit, other: SearchHit) -> SearchHit:

@@ -22,6 +22,8 @@ _MOST_MEMORY_BYTES = 256 << 20
 class Indexed:
     folder: ProjectFolder
     index: WordIndex
+    # It is one of the indexes of the chats, and not that of the versions.
+    has_turns: bool = False
 
     def is_unchanged(self) -> bool:
         """Ask with the lock held, before writing what came from the index: it may have been purged since."""

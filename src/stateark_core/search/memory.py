@@ -19,6 +19,8 @@ class SearchMemory:
     # By the project's slug: a copy of its index, and what shows that the copy is still current.
     indexes: dict[str, "WordIndex"] = field(factory=dict)
     glances: dict[str, "Glance"] = field(factory=dict)
+    # By the project's slug, and then by all that each was built from.
+    chat_indexes: dict[str, dict[str, "WordIndex"]] = field(factory=dict)
     # The store's `Meaning`, once a plugin has given an embedder.
     meaning: Any = None
     has_told_of_failure: bool = False
@@ -36,6 +38,8 @@ def on_change(context: Context, change: Change) -> None:
     """A write only marks the project. The next search does the work."""
     if memory := _MEMORIES.get(context):
         memory.glances.pop(change.path.name, None)
+        if change.kind == "purge":
+            memory.chat_indexes.pop(change.path.name, None)
         if change.kind in ("purge", "repair"):
             memory.indexes.pop(change.path.name, None)
         if change.kind == "purge" and memory.meaning:

@@ -10,7 +10,7 @@ from stateark_core.language.terms import plain, terms_of_words, words
 from stateark_core.model import strict
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS
 from stateark_core.model.text import fold, quote
-from stateark_core.search.entries import Entry, split_serials
+from stateark_core.search.entries import CHAT, Entry, split_serials
 
 _MAX_QUERY_CHARS = 500
 _FIELDS_BY_KIND = {
@@ -29,6 +29,7 @@ _FIELDS_BY_KIND = {
     "title": ("title",),
     "project": ("project",),
     "file": ("file",),
+    "chat": (CHAT,),
 }
 # Whatever a hit has as its `where` is a kind too.
 _KINDS = {field: (field,) for fields in _FIELDS_BY_KIND.values() for field in fields} | _FIELDS_BY_KIND

@@ -12,12 +12,12 @@ from attrs import define
 
 from stateark_core.language.scripts import HIRAGANA, regex
 from stateark_core.language.terms import is_unspaced, plain, terms
-from stateark_core.search.entries import CODE, PROSE, Entry
+from stateark_core.search.entries import CHAT, CODE, PROSE, Entry
 from stateark_core.search.indexes import Indexed
 from stateark_core.search.query import Query
 
 _STATUS_WEIGHTS = {"current": 1.0, "unconfirmed": 0.8, "retired": 0.8, "past": 0.6}
-_ORIGIN_WEIGHTS = {PROSE: 0.6, CODE: 0.3}
+_ORIGIN_WEIGHTS = {PROSE: 0.6, CODE: 0.3, CHAT: 0.5}
 # BM25's constants, as FTS5 has them.
 _K1, _B = 1.2, 0.75
 _HAS_EVERY_TERM = 1.5
@@ -27,6 +27,8 @@ _NEARLY_A_STOP_WORD = 0.25
 _CODE_WITH_SOME_TERMS = 0.3
 # Each further hit in one file is worth this much of the one before, so that no file fills a page.
 _NEXT_IN_FILE = 0.25
+# What a term is worth to a turn, by how many turns later than the term it stands. A reply takes up the question.
+_NEAR_A_TURN = {-2: 0.3, -1: 0.4, 1: 0.6, 2: 0.3}
 # With fewer hits than this, parts of words are looked for too.
 _FEW = 10
 _MOST_LONGER_WORDS = 50
@@ -58,7 +60,7 @@ def by_words(projects: Sequence[Indexed], query: Query) -> tuple[list[Candidate]
     candidates: list[Candidate] = []
     for project in projects:
         if shares := [(rarities[term] / whole, found[project]) for term, found in matches.items() if project in found]:
-            candidates += _scored(project, query, shares)
+            candidates += (_scored_turns if project.has_turns else _scored)(project, query, shares)
     return candidates, rarities
 
 
@@ -92,14 +94,22 @@ def best_first(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def newest_first(projects: Sequence[Indexed], query: Query) -> list[Candidate]:
-    """For a period without a query: statements, and then each file once."""
+    """For a period without a query: statements, and then each chat and each file once."""
     found = sorted(
         everything(projects, query),
-        key=lambda each: (bool(each.entry.name), -(query.time_of(each.entry) or 0), each.entry.line, each.entry.field),
+        key=lambda each: (
+            bool(each.entry.name),
+            bool(each.entry.chat),
+            -(query.time_of(each.entry) or 0),
+            each.entry.line,
+            each.entry.field,
+        ),
     )
     once: dict[tuple[Indexed, str], Candidate] = {}
     for candidate in found:
-        once.setdefault((candidate.project, candidate.entry.name or candidate.entry.key), candidate)
+        once.setdefault(
+            (candidate.project, candidate.entry.name or candidate.entry.chat or candidate.entry.key), candidate
+        )
     return list(once.values())
 
 
@@ -169,6 +179,26 @@ def _scored(project: Indexed, query: Query, shares: list[tuple[float, dict[int, 
         if entry.siblings > 1:
             score = (score + files[entry.file]) / 2
         score *= _HAS_EVERY_TERM if has_every_term else _CODE_WITH_SOME_TERMS if entry.origin == CODE else 1
+        yield Candidate(project, entry, score, has_every_term)
+
+
+def _scored_turns(project: Indexed, query: Query, shares: list[tuple[float, dict[int, float]]]) -> Iterator[Candidate]:
+    """A turn says little by itself, so a term that it lacks counts for it if a neighbour has it."""
+    scores: dict[int, float] = defaultdict(float)
+    covered: dict[int, float] = defaultdict(float)
+    own: dict[int, float] = defaultdict(float)
+    for share, weights in shares:
+        lent = dict(weights)
+        for number, weight in weights.items():
+            own[number] += share
+            for distance, worth in _NEAR_A_TURN.items():
+                lent[number + distance] = max(lent.get(number + distance, 0), weight * worth)
+        for number, weight in lent.items():
+            scores[number] += share * weight
+            covered[number] += share
+    for entry in filter(query.admits, project.index.entries(own)):
+        has_every_term = math.isclose(own[entry.id], 1)
+        score = scores[entry.id] * math.sqrt(covered[entry.id]) * (_HAS_EVERY_TERM if has_every_term else 1)
         yield Candidate(project, entry, score, has_every_term)
 
 

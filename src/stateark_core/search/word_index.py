@@ -18,7 +18,7 @@ from stateark_core.model.artifacts import FileEntry
 from stateark_core.search.entries import Entry, split_serials
 
 # Raise the number with any change to what is indexed, or how.
-LAYOUT = f"StateArk word index 3, terms {TERMS_VERSION}"
+LAYOUT = f"StateArk word index 4, terms {TERMS_VERSION}"
 _COLUMNS = [field.name for field in attrs.fields(Entry)]
 _ROW_OF = operator.attrgetter(*_COLUMNS)
 _SCHEMA = f"""

@@ -1,0 +1,92 @@
+"""The indexes of a project's chats. Each covers a small group, so that a new turn costs little to take in."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+
+from stateark_core.chats.files import INDEXES, ChatFolder, bits_of, index_name
+from stateark_core.chats.outline import Stamp
+from stateark_core.context import Context
+from stateark_core.disk.folder import PURGED_FILE, ProjectFolder
+from stateark_core.logs import suppress_and_log
+from stateark_core.search.cache_files import CANNOT_WRITE, lock_if_free, read_cache, write_cache
+from stateark_core.search.entries import CHAT, NEIGHBOURS, Entry
+from stateark_core.search.freshness import times_text
+from stateark_core.search.indexes import Indexed
+from stateark_core.search.memory import memory_of
+from stateark_core.search.word_index import CAN_BE_STORED, LAYOUT, WordIndex
+
+_GROUP_BYTES = 512 << 10
+# Indexes past this are loaded again for each search.
+_MOST_MEMORY_BYTES = 256 << 20
+
+
+def chat_indexes(context: Context, projects: Sequence[ProjectFolder]) -> list[Indexed]:
+    memory, room = memory_of(context), _MOST_MEMORY_BYTES
+    found: list[Indexed] = []
+    for project in projects:
+        folder, remembered, current = ChatFolder(project), memory.chat_indexes.pop(project.slug, {}), {}
+        stamps, purges = folder.stamps(), times_text(project.path, [PURGED_FILE])
+        for bits, group in _groups({bits_of(each): (each, stamps[each]) for each in sorted(stamps)}):
+            layout = f"{LAYOUT}, {purges} {group}"
+            if (index := remembered.get(layout) or _stored(project, bits, layout)) is None:
+                _store(context, folder, bits, group, layout, index := _built(folder, group))
+            current[layout] = index
+        found += (Indexed(project, index, has_turns=True) for index in current.values())
+        memory.chat_indexes[project.slug] = current
+    for slug, indexes in list(memory.chat_indexes.items()):
+        memory.chat_indexes[slug] = {
+            key: each for key, each in indexes.items() if (room := room - each.memory_bytes) > 0
+        }
+    return found
+
+
+def _groups(chats: dict[str, tuple[str, Stamp]], bits: str = "") -> Iterator[tuple[str, dict[str, Stamp]]]:
+    """Chats whose ids start with the same `bits`. A group that grows too large is halved, and no other changes."""
+    if len(chats) > 1 and sum(size for _, (size, _) in chats.values()) > _GROUP_BYTES:
+        for longer in (bits + "0", bits + "1"):
+            yield from _groups({key: chat for key, chat in chats.items() if key.startswith(longer)}, longer)
+    elif chats:
+        yield bits, dict(chats.values())
+
+
+def _stored(project: ProjectFolder, bits: str, layout: str) -> WordIndex | None:
+    with suppress_and_log(sqlite3.Error, ValueError, LookupError):
+        if CAN_BE_STORED and (stored := read_cache(project, index_name(bits), layout)):
+            return WordIndex(stored)
+    return None
+
+
+def _built(folder: ChatFolder, group: dict[str, Stamp]) -> WordIndex:
+    """Neighbouring turns get neighbouring ids, and a gap parts one chat from the next."""
+    index, entries, last_id = WordIndex(), [], 0
+    for chat_id in group:
+        last_id += NEIGHBOURS
+        with folder.chat(chat_id).opened() as chat:
+            title = chat.outline.about.title
+            for turn in chat.turns(chat.outline.standing()):
+                last_id += 1
+                entry = Entry(
+                    last_id, f"{chat_id} {turn.number}", CHAT, CHAT, "", "", chat.outline.times[turn.number - 1]
+                )
+                entry.chat, entry.line = chat_id, turn.number
+                # The title is found with the first turn.
+                index.add_words(entry, "\n".join([title, turn.text, *turn.files]))
+                entries.append(entry)
+                title = ""
+    index.finish(entries, [], {})
+    return index
+
+
+def _store(
+    context: Context, folder: ChatFolder, bits: str, group: dict[str, Stamp], layout: str, index: WordIndex
+) -> None:
+    if not CAN_BE_STORED:
+        return
+    project, content = folder.project, index.to_bytes()
+    with suppress_and_log(*CANNOT_WRITE), lock_if_free(context, project):
+        # A chat may have been deleted or purged since it was read.
+        if all(folder.chat(chat_id).stamp() == stamp for chat_id, stamp in group.items()):
+            folder.forget_indexes(bits)
+            project.disk.make_folders(os.path.join(project.path, INDEXES))
+            write_cache(project, index_name(bits), layout, content)
