@@ -1,5 +1,6 @@
 """Files that other programs leave in a store: litter, and the conflict copies of cloud drives."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -25,6 +26,7 @@ def copied_label(name: str) -> str:
     return re.sub(f"^{_COPIED_VERSION}$", r"\1\2\3", name)
 
 
+@functools.lru_cache(maxsize=256)
 def is_conflict_copy(name: str) -> bool:
     return is_copied_version(name) or re.fullmatch(_COPIED_RECORD, name) is not None
 

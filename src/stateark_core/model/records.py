@@ -1,5 +1,6 @@
 """Format 1: the JSON files of a version folder."""
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -172,6 +173,7 @@ def _page_check(meta: Mapping[str, Any], page: bytes) -> str:
     return f"{blake3(revision.encode()).hexdigest(4)}-{blake3(text.encode()).hexdigest(8)}"
 
 
+@functools.lru_cache(maxsize=16)
 def page_was_edited(meta_data: bytes, page: bytes) -> bool | None:
     """None when meta.json does not record it."""
     try:

@@ -1,5 +1,6 @@
 """Version labels and branch names."""
 
+import functools
 import re
 
 from stateark_core.errors import InvalidInputError
@@ -15,6 +16,7 @@ def is_label(text: str) -> bool:
     return re.fullmatch(_LABEL, text) is not None
 
 
+@functools.lru_cache(maxsize=4096)
 def numbers(label: str) -> tuple[int, int]:
     major, _, minor = label[1:].partition(".")
     return int(major), int(minor)

@@ -102,7 +102,7 @@ class Dates:
     def __init__(self, folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint) -> None:
         self._index = index
         self._savepoint = savepoint
-        self._saves_since = functools.cache(self._count_saves_since)
+        self._saves_since: dict[str, int] = {}
         self.tending, self._origins = complete_tending(folder, index, savepoint)
         self._last_review = index.labels_by_short_id.get(self.tending.last_review or "")
 
@@ -115,7 +115,8 @@ class Dates:
             version=info.version if info else None,
             source_platform=info.source_platform if info else None,
             saves_unchanged=min(
-                map(self._saves_since, filter(None, [info.version if info else None, self._last_review])), default=0
+                map(self._count_saves_since, filter(None, [info.version if info else None, self._last_review])),
+                default=0,
             ),
         )
 
@@ -140,8 +141,12 @@ class Dates:
         return new if new >= _NEW_ITEMS_FOR_A_REVIEW else 0
 
     def _count_saves_since(self, label: str) -> int:
-        position = functools.partial(bisect.bisect, self._branch, key=numbers)
-        return max(position(numbers(self._savepoint.version)) - position(numbers(label)), 0)
+        if label not in self._saves_since:
+            own, other = (
+                bisect.bisect(self._branch, numbers(each), key=numbers) for each in (self._savepoint.version, label)
+            )
+            self._saves_since[label] = max(own - other, 0)
+        return self._saves_since[label]
 
     @functools.cached_property
     def _branch(self) -> list[str]:
