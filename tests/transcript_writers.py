@@ -140,7 +140,7 @@ class Gemini(Writer):
     def compact(self):
         old, self.history = self.history, []
         self.message("user", [{"text": "<state_snapshot>NOISE</state_snapshot>"}])
-        self.message("gemini", [{"text": "NOISE"}])
+        self.message("gemini", [{"text": "Got it. Thanks for the additional context!"}])
         for kept in old[-2:]:
             self.message(kept["type"], [{"text": kept["content"]}] if kept["type"] == "gemini" else kept["content"])
         self.write({"$patch": {"removeIds": [each["id"] for each in old]}})

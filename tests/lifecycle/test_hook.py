@@ -171,6 +171,7 @@ def test_gemini_gets_them_with_the_next_prompt(hook, home, work):
     text = context(hook(chat, "prompt", prompt="More"), "BeforeAgent")
     assert "Use SQLite" in text and text.count("Ship on Friday") == 1
     assert hook(chat, "prompt", prompt="More") is None
+    assert "Ship on Friday" in context(hook(chat, "start", source="resume"))
 
 
 @pytest.mark.parametrize("host", [*WRITERS, "cursor"])

@@ -219,7 +219,17 @@ def test_gemini_gives_a_prompt_as_typed(home):
     chat = Gemini(home, home)
     chat.message("user", [{"text": "see @a.py"}, {"text": "NOISE"}], displayContent=[{"text": "see @a.py"}])
     chat.message("user", [{"text": "Please continue."}], displayContent=[{"text": "an earlier prompt"}])
+    chat.message("user", [{"text": "I ran the following shell command:\n```sh\nenv\n```\nNOISE"}])
     assert words(chat) == ["see @a.py"]
+
+
+def test_geminis_summary_is_known_without_its_tag(home):
+    chat = Gemini(home, home)
+    chat.exchange("one", "1")
+    chat.compact()
+    chat.path.write_bytes(chat.path.read_bytes().replace(b"state_snapshot", b"summary"))
+    (batch,) = recognise(chat.path).read_on()
+    assert batch.has_compaction and words(chat) == ["one", "1"]
 
 
 def test_an_older_gemini_session_is_found_by_its_hash(home, tmp_path):

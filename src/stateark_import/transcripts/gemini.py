@@ -24,6 +24,16 @@ from stateark_import.transcripts.events import (
 
 _EDITING_TOOLS = ("write_file", "replace")
 _SUMMARY_TAG = "<state_snapshot>"
+_AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+# How the host's own messages begin. Nothing else tells them from the person's.
+_NOTICES = (
+    HOOK_MARK,
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "System: Potential loop detected.",
+    "System: Please continue.",
+)
 _BEFORE_FILE_CONTENTS = "--- Content from referenced files ---"
 
 
@@ -68,6 +78,8 @@ def events(records: Iterable[Record], prompts: Prompts) -> Iterator[Event]:
         is_copy = record.get("type") == "gemini" and not record.get("model") and isinstance(record.get("content"), list)
         if is_copy:
             has_copies = True
+            # The model does not always give its summary the tag.
+            yield from [Compaction()] if _text(record["content"]) == _AFTER_SUMMARY else []
         elif "$rewindTo" in record or _is_summary(record):
             yield from waiting.values()
             waiting.clear()
@@ -126,7 +138,9 @@ def _typed(record: Record) -> str:
         without_tags(_text(record.get(key)), "hook_context", "session_context").strip()
         for key in ("content", "displayContent")
     )
-    if not shown or sent.startswith(HOOK_MARK):
+    if sent.startswith(_NOTICES):
+        return ""
+    if not shown:
         return sent.partition(_BEFORE_FILE_CONTENTS)[0].strip()
     # When the host makes the model go on, it sends words of its own and shows the last prompt beside them.
     return shown if shown in sent or shown.startswith("/") or "@" in shown else ""

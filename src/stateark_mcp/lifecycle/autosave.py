@@ -30,7 +30,8 @@ class Autosave:
             self._read_unread_sessions()
             self._recorder.read_on()
             self._recorder.take_compaction()
-        return self._call.dialect.at_start(self._briefing(is_compacted=self._call.text("source") == "compact"))
+        dialect = self._call.dialect
+        return dialect.at_start(self._briefing(with_recap=self._call.text("source") in dialect.forgets_at))
 
     def _at_prompt(self) -> Reply | None:
         call, texts = self._call, []
@@ -40,8 +41,9 @@ class Autosave:
         prompt = without_tags(call.text("prompt"), "hook_context").strip()
         if call.dialect.at_prompt is None or prompt.startswith(HOOK_MARK):
             return None
-        if not call.dialect.restarts and self._recorder.take_compaction():
-            texts.append(self._briefing(is_compacted=True))
+        # Where no start event follows compaction, the transcript tells of it.
+        if "compact" not in call.dialect.forgets_at and self._recorder.take_compaction():
+            texts.append(self._briefing(with_recap=True))
         if reminder := self._project.chats.reminder(call.host, call.session, prompt):
             texts.append(reminder)
         return call.dialect.at_prompt("\n\n".join(texts)) if texts else None
@@ -76,9 +78,8 @@ class Autosave:
                     Recorder(project, session).read_on()
                     self._marks.clear_unread_if_abandoned(session)
 
-    def _briefing(self, *, is_compacted: bool) -> str:
+    def _briefing(self, *, with_recap: bool) -> str:
         call, chats = self._call, self._project.chats
         own = chats.find(call.host, call.session)
-        # In a resumed session the model still has its own turns.
-        recap = chats.recap(call.host, call.session, max_bytes=_RECAP_BYTES) if own and is_compacted else None
+        recap = chats.recap(call.host, call.session, max_bytes=_RECAP_BYTES) if own and with_recap else None
         return briefing(self._project, call.dialect.limit, own_chat=own.id if own else None, end=recap or "")

@@ -22,8 +22,8 @@ class Dialect(NamedTuple):
     # Makes the model go on.
     at_stop: Callable[[str], Reply]
     limit: Limit | None = None
-    # Whether the start hook fires again after compaction.
-    restarts: bool = False
+    # The start event's `source`s at which the model has lost turns of its own chat.
+    forgets_at: tuple[str, ...] = ("compact",)
 
 
 def byte_length(text: str) -> int:
@@ -47,13 +47,12 @@ CLAUDE_CODE, CURSOR, VSCODE = "claude-code", "cursor", "vscode"
 DIALECTS = {
     # Past 10,000 characters, the model gets a file's path in place of the text.
     CLAUDE_CODE: Dialect(
-        _context("SessionStart"), _context("UserPromptSubmit"), _block, Limit(9_900, _javascript_length), restarts=True
+        _context("SessionStart"), _context("UserPromptSubmit"), _block, Limit(9_900, _javascript_length)
     ),
     # Past 10,000 bytes, the middle is cut out.
-    "codex": Dialect(
-        _context("SessionStart"), _context("UserPromptSubmit"), _block, Limit(9_900, byte_length), restarts=True
-    ),
-    "gemini": Dialect(_context("SessionStart"), _context("BeforeAgent"), _block),
+    "codex": Dialect(_context("SessionStart"), _context("UserPromptSubmit"), _block, Limit(9_900, byte_length)),
+    # On resuming, it drops each prompt before which it put a start hook's text, as it does under -p.
+    "gemini": Dialect(_context("SessionStart"), _context("BeforeAgent"), _block, forgets_at=("resume",)),
     CURSOR: Dialect(
         lambda text: {"additional_context": text},
         lambda text: {"continue": True, "additional_context": text},
