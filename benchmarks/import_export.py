@@ -62,7 +62,8 @@ def measure(megabytes: int) -> str:
         if status or len(list(root.glob("projects/p/chats/*.ndjson"))) != chats:
             raise RuntimeError("Not every conversation was imported.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return f"| {megabytes:,} MB | {chats:,} | {elapsed:.0f} s | {cpu:.1f} s | {cpu / megabytes * 1000:.0f} ms | {peak:.0f} MB |"
+    times = f"{elapsed:.0f} s | {cpu:.0f} s | {cpu / megabytes * 1000:.0f} ms"
+    return f"| {megabytes:,} MB | {chats:,} | {times} | {peak:.0f} MB |"
 
 
 def main() -> None:

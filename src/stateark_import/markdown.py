@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 _FRONT_MATTER = r"(?s)\A\s*---[ \t]*\n(?P<fields>(?=\s*[\w#])(?:(?!\n\n#).)*?\n)---[ \t]*(?:\n|\Z)"
 # Not a YAML parser's work: Cursor writes `globs: *.ts`, which is no YAML.
 _FIELD = r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)"
-# What word processors and Japanese keyboards give for a bullet.
+# What word processors and Japanese keyboards give for a bullet or a heading.
 _OTHER_BULLET = r"(?m)^([ \t\u3000]*)(?:[•・●◦▪‣][ \t\u3000]*|[-*+–－][\xa0\u3000]|[–－] )"
+_OTHER_HEADING = r"(?m)^([#＃]{1,6})[ \xa0\u3000]"
 _COMMENT = r"(?s)<!--.*?(?:-->|\Z)"
 
 
@@ -74,6 +75,7 @@ def parse(text: str) -> Note:
 
     front_matter, body = split_front_matter(text)
     body = re.sub(_OTHER_BULLET, lambda bullet: bullet[1].replace("\u3000", "  ") + "- ", body)
+    body = re.sub(_OTHER_HEADING, lambda marks: "#" * len(marks[1]) + " ", body)
     path = [Section()]
     for node in SyntaxTreeNode(parser.parse(body)).children:
         if node.type == "heading":

@@ -74,6 +74,7 @@ SAVED_OTHER_WAYS = {
     "numbers": lambda text: re.sub(r"(?m)^[-*] ", "1. ", text),
     "dots": lambda text: re.sub(r"(?m)^[-*] ", "•\t", text),
     "Japanese dots": lambda text: re.sub(r"(?m)^[-*] ", "・", text),
+    "wide spaces": lambda text: text.replace("# ", "#\u3000"),
     "capitals": lambda text: re.sub(r"(?m)^## .*", lambda line: line[0].upper(), text),
     "underlined": lambda text: re.sub(r"(?m)^## (.*)", r"\1\n-----", text),
     "a title": lambda text: f"# Exported notes\n\n{text}",
