@@ -82,8 +82,11 @@ def restore(project: str, version: str, branch: str, as_json: bool) -> None:
     "--format", "form", type=click.Choice(["files", "zip", "handoff"]), help="In place of going by the ending."
 )
 @click.option("--force", is_flag=True, help="Overwrite files that differ.")
+@click.option("--chats", is_flag=True, help="Put the recorded chats in the zip too.")
 @json_option
-def export(project: str, destination: Path, version: str | None, form: str | None, force: bool, as_json: bool) -> None:
+def export(
+    project: str, destination: Path, version: str | None, form: str | None, force: bool, chats: bool, as_json: bool
+) -> None:
     """Get files, a zip or a handoff out of the store.
 
     A folder gets a version's files, a .zip the whole project, and a .md file a handoff.
@@ -98,13 +101,15 @@ def export(project: str, destination: Path, version: str | None, form: str | Non
     form = form or ("handoff" if to_stdout else _FORMAT_BY_ENDING.get(destination.suffix.lower(), "files"))
     if (form == "zip" and version) or (to_stdout and form != "handoff"):
         raise click.UsageError("A zip holds every version, and only a handoff can go to stdout.")
+    if chats and form != "zip":
+        raise click.UsageError("Only a zip can hold the chats. `stateark chats show` prints one.")
     if to_stdout:
         handoff = source.handoff(version or "latest")
         echo_json({"text": handoff}) if as_json else echo(handoff)
         return
     if form == "zip":
         with progress_bar("Packing") as progress:
-            result = source.export_zip(destination, force=force, progress=progress)
+            result = source.export_zip(destination, force=force, chats=chats, progress=progress)
     elif form == "handoff":
         result = _write_handoff(source, destination, version or "latest", force)
     else:
