@@ -32,7 +32,7 @@ _NOTICES = (
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
     "System: Potential loop detected.",
-    "System: Please continue.",
+    "User has manually exited Plan Mode.",
 )
 _BEFORE_FILE_CONTENTS = "--- Content from referenced files ---"
 
