@@ -147,9 +147,10 @@ def test_a_briefing_fills_the_hosts_limit_in_its_own_unit(hook, home, work, shop
     chat = chat_in(host, home, work)
     for number in range(0 if host == "cursor" else 30):
         chat.exchange(f"質問{number} " * 30, f"答え{number} " * 30)
-    text = context(hook(chat, "start", source="compact"))
+    reply = hook(chat, "start", source="compact")
+    text = context(reply) if host != "gemini" else context(hook(chat, "prompt", prompt="Hello"), "BeforeAgent")
     assert least < len(text.encode(encoding)) <= most
-    assert host == "cursor" or "答え29" in text
+    assert host in ("cursor", "gemini") or "答え29" in text
 
 
 @pytest.mark.parametrize("writer", [ClaudeCode, Codex])
@@ -162,6 +163,15 @@ def test_after_compaction_the_model_gets_its_own_turns_back_once(hook, writer, h
     assert hook(chat, "prompt", prompt="Go on") is None
 
 
+@pytest.mark.parametrize("autosave", [True, False])
+def test_gemini_is_briefed_with_the_first_prompt_of_a_fresh_context(hook, home, work, shop, autosave):
+    shop.link(work, autosave=autosave)
+    chat = Gemini(home, work)
+    assert hook(chat, "start", source="clear") is None
+    assert "Use SQLite" in context(hook(chat, "prompt", prompt="Hello"), "BeforeAgent")
+    assert hook(chat, "start", source="resume") is None and hook(chat, "prompt", prompt="Go on") is None
+
+
 def test_gemini_gets_them_with_the_next_prompt(hook, home, work):
     chat = Gemini(home, work)
     chat.exchange("Ship on Friday", "Noted")
@@ -171,7 +181,6 @@ def test_gemini_gets_them_with_the_next_prompt(hook, home, work):
     text = context(hook(chat, "prompt", prompt="More"), "BeforeAgent")
     assert "Use SQLite" in text and text.count("Ship on Friday") == 1
     assert hook(chat, "prompt", prompt="More") is None
-    assert "Ship on Friday" in context(hook(chat, "start", source="resume"))
 
 
 @pytest.mark.parametrize("host", [*WRITERS, "cursor"])
@@ -236,7 +245,7 @@ def test_a_reply_that_the_host_writes_after_its_stop_event_is_not_lost(hook, hom
     chat.prompt("When?")
     hook(chat, "stop", last_assistant_message="On Friday")
     chat.reply("On Friday")
-    assert "On Friday" in context(hook(Gemini(home, work), "start"))
+    assert "On Friday" in context(hook(Codex(home, work), "start"))
 
 
 def test_two_hosts_and_repeated_hooks_at_once(hook, home, work, shop):

@@ -29,26 +29,36 @@ def answer(store: Store, call: Call) -> str:
 def _reply(store: Store, call: Call) -> Reply | None:
     is_start = call.event == "start"
     linked = _linked(store, [call.launch_folder] if call.launch_folder else call.folders)
-    if linked is None or (is_start and not _is_first_to_brief(store, call)):
+    if linked is None or (is_start and not _briefs_at_start(store, call)):
         return None
     project, folder = linked
     if is_start and call.launch_folder and (moved := _linked(store, call.folders)) and moved[0].path == project.path:
         # For the drift of the worktree in which the session now is.
         project = moved[0]
+    may_be_due = call.event == "prompt" and call.dialect.briefs_with_prompt
+    is_due = may_be_due and Marks(store.root).take_briefing(call.host, call.session)
     if not (call.session and store.linked_project(folder, autosave=True)):
+        if is_due and call.dialect.at_prompt:
+            return call.dialect.at_prompt(briefing(project, call.dialect.limit))
         return call.dialect.at_start(briefing(project, call.dialect.limit)) if is_start else None
 
     from stateark_mcp.lifecycle.autosave import Autosave
 
-    return Autosave(store, project, folder, call).reply()
+    return Autosave(store, project, folder, call, is_briefing_due=is_due).reply()
 
 
 def _linked(store: Store, folders: list[str]) -> tuple[Project, str] | None:
     return next(((project, folder) for folder in folders if (project := store.linked_project(folder))), None)
 
 
-def _is_first_to_brief(store: Store, call: Call) -> bool:
+def _briefs_at_start(store: Store, call: Call) -> bool:
+    marks = Marks(store.root)
     # A store that cannot be written to still briefs.
     with suppress_and_log(OSError):
-        return not call.session or Marks(store.root).claim_briefing(call.host, call.session)
+        if call.session and call.dialect.briefs_with_prompt:
+            # A resumed session still has its briefing.
+            if call.text("source") != "resume":
+                marks.put_off_briefing(call.host, call.session)
+            return False
+        return not call.session or marks.claim_briefing(call.host, call.session)
     return True

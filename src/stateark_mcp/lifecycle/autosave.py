@@ -15,8 +15,9 @@ _RECAP_BYTES = 3_500
 class Autosave:
     """`folder` is the session's, and linked to `project` with autosave."""
 
-    def __init__(self, store: Store, project: Project, folder: str, call: Call) -> None:
+    def __init__(self, store: Store, project: Project, folder: str, call: Call, *, is_briefing_due: bool) -> None:
         self._store, self._project, self._call = store, project, call
+        self._is_briefing_due = is_briefing_due
         self._marks = Marks(store.root)
         self._session = Session(call.host, call.session, folder, call.transcript_path)
         self._recorder = Recorder(project, self._session)
@@ -30,19 +31,22 @@ class Autosave:
             self._read_unread_sessions()
             self._recorder.read_on()
             self._recorder.take_compaction()
-        dialect = self._call.dialect
-        return dialect.at_start(self._briefing(with_recap=self._call.text("source") in dialect.forgets_at))
+        return self._call.dialect.at_start(self._briefing(with_recap=self._call.text("source") == "compact"))
 
     def _at_prompt(self) -> Reply | None:
         call, texts = self._call, []
         # A turn that the person interrupted had no stop event.
         self._record()
-        # Gemini CLI puts our briefing, which names every rejected approach, before the first prompt.
+        # Gemini CLI puts what start hooks say before the first prompt.
         prompt = without_tags(call.text("prompt"), "hook_context").strip()
         if call.dialect.at_prompt is None or prompt.startswith(HOOK_MARK):
             return None
-        # Where no start event follows compaction, the transcript tells of it.
-        if "compact" not in call.dialect.forgets_at and self._recorder.take_compaction():
+        if self._is_briefing_due:
+            with reporting_failure():
+                self._read_unread_sessions()
+            texts.append(self._briefing(with_recap=False))
+        # No start event follows compaction there, but the transcript tells of it.
+        elif call.dialect.briefs_with_prompt and self._recorder.take_compaction():
             texts.append(self._briefing(with_recap=True))
         if reminder := self._project.chats.reminder(call.host, call.session, prompt):
             texts.append(reminder)

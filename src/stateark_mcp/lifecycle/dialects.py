@@ -22,8 +22,8 @@ class Dialect(NamedTuple):
     # Makes the model go on.
     at_stop: Callable[[str], Reply]
     limit: Limit | None = None
-    # The start event's `source`s at which the model has lost turns of its own chat.
-    forgets_at: tuple[str, ...] = ("compact",)
+    # Whether a fresh context is briefed at its first prompt, and not at the start event.
+    briefs_with_prompt: bool = False
 
 
 def byte_length(text: str) -> int:
@@ -51,8 +51,8 @@ DIALECTS = {
     ),
     # Past 10,000 bytes, the middle is cut out.
     "codex": Dialect(_context("SessionStart"), _context("UserPromptSubmit"), _block, Limit(9_900, byte_length)),
-    # On resuming, it drops each prompt before which it put a start hook's text, as it does under -p.
-    "gemini": Dialect(_context("SessionStart"), _context("BeforeAgent"), _block, forgets_at=("resume",)),
+    # It drops the start hook's text after /clear. Under -p it joins that text to the prompt, and --resume drops both.
+    "gemini": Dialect(_context("SessionStart"), _context("BeforeAgent"), _block, briefs_with_prompt=True),
     CURSOR: Dialect(
         lambda text: {"additional_context": text},
         lambda text: {"continue": True, "additional_context": text},

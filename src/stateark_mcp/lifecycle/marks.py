@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_BRIEFED, _UNREAD = ".briefed", ".unread"
+_BRIEFED, _UNBRIEFED, _UNREAD = ".briefed", ".unbriefed", ".unread"
 # Longer than any host waits for a hook.
 _BRIEFED_SECONDS = 60
 # Hosts keep a transcript for about this long.
@@ -40,6 +40,19 @@ class Marks:
                 stream.write(registration)
         except FileExistsError:
             return path.read_bytes() == registration
+        return True
+
+    def put_off_briefing(self, host: str, session_id: str) -> None:
+        self._create_folder()
+        self._current(_UNBRIEFED, _UNREAD_SECONDS)
+        self._path(host, session_id, _UNBRIEFED).touch()
+
+    def take_briefing(self, host: str, session_id: str) -> bool:
+        """True once after it was put off."""
+        try:
+            self._path(host, session_id, _UNBRIEFED).unlink()
+        except OSError:
+            return False
         return True
 
     def set_unread(self, session: Session) -> None:
