@@ -147,14 +147,17 @@ def test_chats_stay_out_of_the_mirror_but_follow_a_purge_that_it_tells_of(tmp_pa
     (mirror := tmp_path / "mirror").mkdir()
     here, there = (Store(Settings(tmp_path / name, variables={"STATEARK_SYNC_URL": mirror.as_uri()})) for name in "ab")
     here.project("shop").save(State(executive_summary=f"Key: {SECRET}"))
-    chat = here.project("shop").chats.record("codex", "s", [user(f"walrus {SECRET}")]).chat_id
+    turns = [user(f"walrus {SECRET} narwhal")]
+    chat = here.project("shop").chats.record("codex", "s", turns).chat_id
+    here.project("shop").purge(text="narwhal")
     here.mirror.push()
     there.mirror.pull()
     assert places_holding(mirror, "walrus") == []
     there.project("shop").purge(text=SECRET)
     there.mirror.push()
     here.mirror.pull()
-    assert texts(here.project("shop"), chat) == ["walrus [purged]"]
+    assert texts(here.project("shop"), chat) == ["walrus [purged] [purged]"]
+    assert here.project("shop").chats.record("codex", "s", turns).rewritten == 0
     assert here.mirror.wait() and there.mirror.wait()
 
 

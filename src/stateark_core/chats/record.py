@@ -15,6 +15,7 @@ from stateark_core.chats.outline import Outline
 from stateark_core.chats.removal import oldest_kept, remove_expired_daily
 from stateark_core.chats.unsaved import last_savepoint
 from stateark_core.context import Context
+from stateark_core.disk.purge_marks import all_marks
 from stateark_core.model.chats import Recorded, Rewind, Turn
 from stateark_core.model.purged import Eraser
 from stateark_core.model.text import seconds_of
@@ -34,9 +35,8 @@ def record(
         else:
             undated_at = _time_for_undated(chat, events, bookmark.read_at, imported=imported)
             addition = _Addition(chat, oldest_kept(context), undated_at)
-            result = addition.write(
-                about, [Said(each, imported) if isinstance(each, Turn) else each for each in events]
-            )
+            said = [Said(each, imported) if isinstance(each, Turn) else each for each in events]
+            result = addition.write(about, said)
             changed += [chat.id] if addition.new_lines else []
         if place is not None or not imported:
             moved = evolve(bookmark, place=bookmark.place if place is None else place)
@@ -59,9 +59,8 @@ def _time_for_undated(chat: ChatFile, events: Sequence[Event], last_read_at: flo
     if imported or all(times):
         return next(filter(None, times), time.time())
     # Such a turn was said at some time since the last reading. If a savepoint was too, this exchange asked for it.
-    return (
-        last_read_at if 0 < last_read_at <= seconds_of(last_savepoint(chat.folder.project).created_at) else time.time()
-    )
+    saved_at = seconds_of(last_savepoint(chat.folder.project).created_at)
+    return last_read_at if 0 < last_read_at <= saved_at else time.time()
 
 
 class _Addition:
@@ -69,7 +68,7 @@ class _Addition:
         self._chat = chat
         self._oldest_kept = oldest_kept
         self._undated_at = undated_at
-        self._cleaner = Cleaner(Eraser(purged=chat.folder.project.purged()))
+        self._cleaner = Cleaner(Eraser(purged=all_marks(chat.folder.project)))
         self._outline = Outline()
         self._result = Recorded(chat_id=chat.id)
         self.new_lines: list[bytes] = []
@@ -96,10 +95,9 @@ class _Addition:
                     self._known_turn(turn, position, imported=said.imported)
         if not len(outline):
             self.new_lines.clear()
-        if self.new_lines:
+        # Without an outline, the last writer may have been killed before its lines were flushed.
+        elif self.new_lines or not opened.is_cached:
             self._chat.append(outline, line_break + self.new_lines)
-        elif not (opened.is_cached or line_break or not len(outline)):
-            self._chat.cache(outline)
         return self._result
 
     def _known_turn(self, turn: Turn, position: int, *, imported: bool) -> None:

@@ -11,9 +11,9 @@ from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.journal import Journal
 from stateark_core.mirror.documents import ProjectInfo
 from stateark_core.mirror.ledger import Ledger
-from stateark_core.mirror.marks import Marks
 from stateark_core.mirror.remote import Remote
 from stateark_core.mirror.status import meta_of
+from stateark_core.model.marks import Marks
 from stateark_core.write.locking import CREATION_LOCK, lock_folder
 
 

@@ -5,12 +5,11 @@ from blake3 import blake3
 
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
-from stateark_core.mirror.marks import Marks
+from stateark_core.disk.purge_marks import LEDGER_FILE
 from stateark_core.model import codec
+from stateark_core.model.marks import Marks
 from stateark_core.model.project_names import name_key
 from stateark_core.model.purged import Purged
-
-_FILE = ".mirror.json"
 
 
 @frozen(kw_only=True)
@@ -30,14 +29,14 @@ class Ledger:
     @classmethod
     def read(cls, folder: ProjectFolder) -> "Ledger":
         try:
-            return codec.structure(codec.parse(folder.disk.read(f"{folder.path}/{_FILE}") or b""), cls)
+            return codec.structure(codec.parse(folder.disk.read(f"{folder.path}/{LEDGER_FILE}") or b""), cls)
         except codec.MalformedError:
             return cls()
 
     def write(self, folder: ProjectFolder) -> None:
         """Call with the lock held."""
         if self != self.read(folder):
-            folder.disk.replace(f"{folder.path}/{_FILE}", [codec.encode(self)])
+            folder.disk.replace(f"{folder.path}/{LEDGER_FILE}", [codec.encode(self)])
 
     def for_project(self, index: VersionIndex) -> "Ledger":
         """With an id for a project that has none, and with a rename counted."""

@@ -16,7 +16,6 @@ from stateark_core.mirror.aside import Aside
 from stateark_core.mirror.documents import Record
 from stateark_core.mirror.incoming import Downloads, IncomingVersion, parents_first
 from stateark_core.mirror.ledger import Ledger
-from stateark_core.mirror.marks import Marks
 from stateark_core.mirror.purges import remember_purges, settle_former_names, take_in_purges
 from stateark_core.mirror.remote import Remote, in_parallel
 from stateark_core.mirror.report import Report
@@ -25,6 +24,7 @@ from stateark_core.mirror.status import meta_of
 from stateark_core.mirror.survey import MirroredProject
 from stateark_core.model.artifacts import Blob, artifact_path
 from stateark_core.model.journal import JournalEntry
+from stateark_core.model.marks import Marks
 from stateark_core.model.project_names import name_key
 from stateark_core.model.purged import Eraser
 from stateark_core.model.records import state_object

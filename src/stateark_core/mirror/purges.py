@@ -12,13 +12,13 @@ from stateark_core.logs import suppress_and_log
 from stateark_core.mirror.aside import Aside
 from stateark_core.mirror.documents import ProjectInfo
 from stateark_core.mirror.ledger import Ledger
-from stateark_core.mirror.marks import Marks
 from stateark_core.mirror.remote import Remote
 from stateark_core.mirror.report import Report
 from stateark_core.mirror.revisions import erase
 from stateark_core.mirror.status import meta_of
 from stateark_core.model import codec
 from stateark_core.model.chats import CHATS
+from stateark_core.model.marks import Marks
 from stateark_core.model.purged import Eraser, Purged
 from stateark_core.model.text import listing, quote
 from stateark_core.search.cache_files import erase_search_caches

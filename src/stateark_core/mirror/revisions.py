@@ -14,11 +14,11 @@ from stateark_core.exchange.adopt import Fetch, VersionContent, open_bundle, sta
 from stateark_core.exchange.bundles import Packed, pack
 from stateark_core.mirror.aside import Aside
 from stateark_core.mirror.documents import Record, revision_of
-from stateark_core.mirror.marks import Marks
 from stateark_core.mirror.status import PENDING, SYNCED
 from stateark_core.model import records
 from stateark_core.model.artifacts import Blob, FileEntry, artifact_path, blob_of
 from stateark_core.model.file_names import NameSpace
+from stateark_core.model.marks import Marks
 from stateark_core.model.records import JOURNAL, KEPT, RECORDS
 from stateark_core.model.savepoint import Savepoint, Snapshot, lineage_of, options_of, tending_of
 from stateark_core.write.writer import Writer
