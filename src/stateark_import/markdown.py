@@ -20,7 +20,7 @@ _FIELD = r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)"
 # What word processors and Japanese keyboards give for a bullet or a heading.
 _OTHER_BULLET = r"(?m)^([ \t\u3000]*)(?:[•・●◦▪‣][ \t\u3000]*|[-*+–－][\xa0\u3000]|[–－] )"
 _OTHER_HEADING = r"(?m)^([#＃]{1,6})[ \xa0\u3000]"
-_COMMENT = r"(?s)<!--.*?(?:-->|\Z)"
+_COMMENT = r"(?s)(`[^`]*`)|<!--.*?-->"
 
 
 @frozen
@@ -103,7 +103,7 @@ def _block(node: "SyntaxTreeNode") -> Block | None:
     if node.type.endswith("_list"):
         entries = tuple(_entry(item) for item in node.children if item.children)
         return Block("list", "; ".join(entries) if all(entries) else "", entries) if entries else None
-    if node.type == "html_block" and not re.sub(_COMMENT, "", node.content).strip():
+    if node.type == "html_block" and not re.sub(_COMMENT, r"\1", node.content).strip():
         return None
     return Block("rule" if node.type == "hr" else "other")
 
@@ -124,7 +124,7 @@ def on_one_line(blocks: list[Block]) -> str:
 
 
 def _text(node: "SyntaxTreeNode") -> str:
-    return " ".join(re.sub(_COMMENT, "", node.children[0].content).split())
+    return " ".join(re.sub(_COMMENT, r"\1", node.children[0].content).split())
 
 
 def without_links(text: str) -> str:

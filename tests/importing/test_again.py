@@ -2,9 +2,13 @@
 
 import json
 import sys
+import tempfile
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stateark_core import Artifact, ImportedItem, Importer, InvalidInputError, State, Store, hookimpl
 from stateark_import import markdown
@@ -62,6 +66,32 @@ def test_a_project_keeps_its_own_texts_and_files(imported, store, shop):
     assert (state.executive_summary, state.resume_instructions) == ("A web shop", "Run the tests")
     assert shop.read("CLAUDE.md").text == "mine"
     assert state.next_steps[0].endswith("imported/work/CLAUDE.md. Save what matters from it, and retire this step.")
+
+
+def test_a_file_that_was_saved_before_is_still_read_once(imported, shop):
+    shop.save(artifacts=[Artifact.text("CLAUDE.md", NOTES)])
+    assert "read the rest of CLAUDE.md" in imported({"CLAUDE.md": NOTES}).text
+    assert [entry.name for entry in shop.get().files] == ["CLAUDE.md"]
+    assert imported({}).versions == ()
+
+
+PIECES = st.sampled_from(
+    ["## Decisions", "## Rejected", "## TODO", "## Overview", "### x", "# T", "---", "```", "", "Never:", "<!--", "|a|"]
+) | st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["- ", "- [x] ", "- ~~", "  - ", "- [2024-01-01] ", ""]),
+    st.sampled_from(["a", "A.", "ａ", "a: b", ": b", "[a1b2c3]", "a1b2c3", "[a1b2c3] a", "...", "same as before", KEY]),
+    st.sampled_from(["", "~~", " (2024-01-01)", " (2024-01-01 v0.2)"]),
+)
+
+
+@given(st.lists(PIECES, max_size=12))
+def test_a_second_import_of_any_note_finds_nothing_new(pieces):
+    with tempfile.TemporaryDirectory() as folder:
+        store, source = Store(Path(folder, "store")), Path(folder, "CLAUDE.md")
+        source.write_text("\n".join(["## Rules", *pieces]), encoding="utf-8")
+        assert store.import_path(source, name="shop").problems == ()
+        assert store.import_path(source, name="shop").versions == ()
 
 
 def test_the_project_is_the_linked_one_or_must_be_named(imported, shop, tmp_path):

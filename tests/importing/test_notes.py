@@ -57,6 +57,7 @@ def test_any_other_heading_is_left_to_the_model(imported, heading):
         ("## Constraints\nIt must run offline.\n", ["It must run offline."]),
         ("**Constraints:**\n- Offline\n", ["Offline"]),
         ("## Rules\n- Lint *.py and *.js, not __init__.py <!-- x -->\n", ["Lint *.py and *.js, not __init__.py"]),
+        ("## Rules\n- Put `<!-- more -->` after the lead\n", ["Put `<!-- more -->` after the lead"]),
         ("## Rejected\n- **Mongo**: no joins\n- Redis — 高い\n", ["Mongo — no joins", "Redis — 高い"]),
         ("## Rules\n- None\n- ~~Use tabs~~\n## TODO\n- [x] a\n- [ ] b\n", ["b"]),
         ("```\n## Rules\n- in code\n```\n<!--\n## Rules\n- in a comment\n-->\n", []),

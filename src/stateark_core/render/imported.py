@@ -55,7 +55,9 @@ def chat_line(title: str, turns: Sequence[Turn]) -> str:
     return f"+ chat: {clip(title, 80)} ({count(len(turns), 'turn')}, {day_of(turns[0].at or '')})"
 
 
-def import_text(result: Import, days: Mapping[str, str], chats: Sequence[str], *, dry_run: bool) -> str:
+def import_text(
+    result: Import, days: Mapping[str, str], unread: Sequence[str], chats: Sequence[str], *, dry_run: bool
+) -> str:
     """A dry run lists everything. A real one counts, since Resume shows the rest."""
     labels = Counter(item_label(item.field) for item in result.items if item.field != "resume_instructions")
     parts = [count(number, *_NOUNS.get(label, [label])) for label, number in labels.items()]
@@ -71,6 +73,8 @@ def import_text(result: Import, days: Mapping[str, str], chats: Sequence[str], *
         lines += map(_retired_line, result.retired)
         lines += [f"+ file: {name}" for name in result.files]
         lines += chats
+    elif unread:
+        lines.append(f"Resume asks the model to read the rest of {file_groups(unread)}.")
     warnings = [each for each in result.saved.warnings if each.code in _WARNINGS_SHOWN] if result.saved else []
     lines += [f"! {problem}" for problem in [*(each.message for each in warnings), *result.problems[:_FILES_SHOWN]]]
     if unshown := result.problems[_FILES_SHOWN:]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stateark_core import ImportedFile, Importer, Progress, read_document
 from stateark_import.markdown import parse
 from stateark_import.notes import STAMP, NoteReader
-from stateark_import.places import entries, is_markdown, markdown_in
+from stateark_import.places import entries, is_markdown, located, markdown_below
 
 _FOLDERS = ("memory-bank", "memory_bank", "cline-docs", "cline_docs")
 # In this order, the brief gives the summary and the active context the current state.
@@ -20,11 +20,18 @@ def _role(path: Path) -> str:
 
 
 def find(path: Path) -> list[Path]:
-    loose = [each for each in entries(path) or [path] if is_markdown(each)]
-    if not any(_role(each) in _TELLING for each in loose):
-        loose = []
-    found = markdown_in(path, *_FOLDERS) or [each for each in loose if _role(each) in _TELLING + _ABOUT_THE_PROJECT]
+    found = [file for folder in [path, *located(path, *_FOLDERS)] for file in _bank_at(folder)]
     return sorted(found, key=lambda each: [*_ABOUT_THE_PROJECT, _role(each)].index(_role(each)))
+
+
+def _bank_at(path: Path) -> list[Path]:
+    """Where the folder is not named as a bank is, only the usual files belong to it."""
+    folder = path if path.is_dir() else path.parent
+    usual = [each for each in entries(folder) if is_markdown(each) and _role(each) in _TELLING + _ABOUT_THE_PROJECT]
+    if not any(_role(each) in _TELLING for each in usual):
+        return []
+    files = markdown_below(folder) if folder.name.lower() in _FOLDERS else usual
+    return [each for each in files if path in (folder, each)]
 
 
 def read(path: Path, _: Progress) -> Iterator[ImportedFile]:

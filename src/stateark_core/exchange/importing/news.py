@@ -34,6 +34,7 @@ from stateark_core.model.text import day_of, human_size, scrub
 from stateark_core.read.head import branch_head
 from stateark_core.read.origins import statements
 from stateark_core.render.imported import file_groups, reading_request
+from stateark_core.write.item_lookup import id_in, without_shown_date
 from stateark_core.write.request import SaveRequest
 
 _FOREIGN_FILES = "imported"
@@ -48,12 +49,15 @@ class _Past:
         self.retired: set[ItemKey] = set()
         self.names: set[str] = set()
         self.contents: set[str | None] = set()
+        self.imported_contents: set[str | None] = set()
         items: set[Item] = set()
         for savepoint in (folder.read(label).savepoint for label in folder.index().versions) if folder else ():
             items.update(statements(savepoint))
             self.retired.update((each.field, text_key(each.item)) for each in savepoint.retired)
             self.names.update(entry.name for entry in savepoint.files if not entry.pending)
             self.contents.update(entry.sha256 for entry in savepoint.files)
+            if savepoint.source_platform == PLATFORM:
+                self.imported_contents.update(each.sha256 for each in savepoint.files if not each.carried_forward_from)
         self.items = set(map(item_key, items)) | self.retired
 
 
@@ -69,10 +73,11 @@ class News:
         self._current = {item_key(item): item for item in statements(self._past.head)}
         self._filled_texts = {field for field, _ in self._current if field in TEXT_FIELDS}
         self._deleted = self._past.names - {entry.name for entry in self._past.head.files}
+        self._names_by_content = {entry.sha256: entry.name for entry in self._past.head.files}
         self._holding: set[ItemKey] = set()
         self._ended: dict[ItemKey, Retired] = {}
         self._added: dict[ItemKey, Item] = {}
-        self._unread: dict[str, Sequence[str]] = {}
+        self.unread: dict[str, Sequence[str]] = {}
         self.days: dict[str, str] = {}
         self.files: dict[str, bytes] = {}
         self.problems: list[str] = []
@@ -89,13 +94,16 @@ class News:
             self.problems.append(scrub(f"{part.path.name}: {error.strerror}"))
             return
         if name and (part.unread or without_room):
-            self._unread[name] = [*map(self._clean, part.unread), *[""] * bool(without_room)]
+            self.unread[name] = [*map(self._clean, part.unread), *[""] * bool(without_room)]
 
     def _take_item(self, imported: ImportedItem) -> bool:
         """False for a new text whose field is taken: an import replaces nothing."""
         item = Item(imported.field, self._clean(imported.text), self._clean(imported.reason))
         if item.field != REJECTED:
             item = Item(item.field, str(item))
+        if id_in(item.text):
+            # A save would take it to mean one of the project's own items.
+            item = Item(item.field, f'"{item.text}"', item.reason)
         key = item_key(item)
         if not item.text:
             return True
@@ -118,7 +126,7 @@ class News:
 
     def _clean(self, text: str) -> str:
         # In this order, an item that was masked when it came in is known again after its key was purged.
-        return self._eraser.in_text(mask_secrets(text.strip()))
+        return without_shown_date(self._eraser.in_text(mask_secrets(text.strip())))
 
     def _take_file(self, path: Path) -> str | None:
         name, limit = self._name_for(path), self._context.settings.max_artifact_bytes
@@ -128,6 +136,11 @@ class News:
         original = path.read_bytes()
         data = self._eraser.in_bytes(original) if self._eraser.active else original
         hashes = {Blob.of(original).sha256, Blob.of(data).sha256}
+        # A file that a chat or a folder save brought has not been read for the state yet.
+        own_name = self._names_by_content.get(Blob.of(data).sha256)
+        if own_name and self._past.imported_contents.isdisjoint(hashes):
+            self.files[own_name] = data
+            return own_name
         is_purged = any(self._past.purged.has_file(name, each) for each in hashes)
         if is_purged or name in self._deleted or not self._past.contents.isdisjoint(hashes):
             return None
@@ -147,7 +160,7 @@ class News:
     def added(self) -> list[Item]:
         # Resume opens with how to resume, but an import replaces no text.
         field = "next_steps" if "resume_instructions" in self._filled_texts else "resume_instructions"
-        request = [Item(field, reading_request(self._unread, is_step=field == "next_steps"))] if self._unread else []
+        request = [Item(field, reading_request(self.unread, is_step=field == "next_steps"))] if self.unread else []
         return [*self._added.values(), *request]
 
     @property

@@ -53,6 +53,8 @@ def import_path(
 
 
 def _is_own_export(path: Path) -> bool:
+    if not os.path.isfile(path):
+        return False
     with suppress_and_log(OSError, BadZipFile, UnicodeError, NotImplementedError), ZipFile(path) as archive:
         return CONTENTS in archive.namelist()
     return False
@@ -113,7 +115,7 @@ def import_parts(
         problems=problems,
         saved=saved,
     )
-    return evolve(result, text=import_text(result, news.days, chats.lines, dry_run=dry_run))
+    return evolve(result, text=import_text(result, news.days, list(news.unread), chats.lines, dry_run=dry_run))
 
 
 def _project_for(context: Context, folder: Path, name: str | None) -> str:
