@@ -48,7 +48,9 @@ def artifacts_mentioned_but_missing(candidate: Candidate) -> Iterator[Finding]:
 
 def secret_in_state(candidate: Candidate) -> Iterator[Finding]:
     notes = "\n".join(f"{note.summary}\n{note.detail or ''}" for note in candidate.journal)
-    for place, text in [*_field_texts(candidate.state), ("the journal", notes)]:
+    places = [*_field_texts(candidate.state), ("the journal", notes)]
+    # One look at everything is quicker, and nearly always finds nothing.
+    for place, text in places if find_secret("\n\n".join(text for _, text in places)) else ():
         if text and (secret := find_secret(text)):
             message = f"{place} seems to hold {secret.kind}. The user can erase it with `stateark purge`."
             yield Finding("secret_detected", message)

@@ -1,5 +1,6 @@
 """How project names become folders, and which names count as near each other."""
 
+import functools
 import itertools
 import re
 import unicodedata
@@ -33,13 +34,16 @@ def _words(text: str) -> list[str]:
     return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split()
 
 
-def slugs_for(name: str) -> Iterator[str]:
-    """The folder names that a project may take, best first."""
+@functools.lru_cache(maxsize=256)
+def _best_slug(name: str) -> str:
     slug = "-".join(_words(normalized("NFKC", name).lower()))
     slug = head_bytes(slug, _MAX_SLUG_BYTES).rstrip("-") or "project"
-    if is_reserved(slug):
-        slug += "-project"
-    yield slug
+    return f"{slug}-project" if is_reserved(slug) else slug
+
+
+def slugs_for(name: str) -> Iterator[str]:
+    """The folder names that a project may take, best first."""
+    yield (slug := _best_slug(name))
     yield from (f"{slug}-{number}" for number in itertools.count(2))
 
 

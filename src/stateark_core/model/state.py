@@ -155,14 +155,20 @@ def is_given(state: State, field: str) -> bool:
 
 
 def list_items(state: State, field: str) -> list[Item]:
-    if field == REJECTED:
-        return [Item(field, rejected.approach, rejected.reason) for rejected in state.rejected_approaches]
-    return [Item(field, text) for text in getattr(state, field)]
+    return list(_items(field, getattr(state, field)))
 
 
 def all_items(state: State, fields: Sequence[str] = LIST_FIELDS) -> Iterator[Item]:
     for field in fields:
-        yield from list_items(state, field)
+        yield from _items(field, getattr(state, field))
+
+
+# One call goes through the same lists many times.
+@functools.lru_cache(maxsize=32)
+def _items(field: str, values: tuple[Any, ...]) -> tuple[Item, ...]:
+    if field == REJECTED:
+        return tuple(Item(field, rejected.approach, rejected.reason) for rejected in values)
+    return tuple(Item(field, text) for text in values)
 
 
 def list_value(field: str, items: Sequence[Item]) -> list[Any]:

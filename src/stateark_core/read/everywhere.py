@@ -26,6 +26,8 @@ def everywhere_section(context: Context, own: ProjectFolder) -> Section:
             savepoint = branch_head(folder, index).savepoint
             names.append(quote(index.name, 40))
             dated += map(Dates(folder, index, savepoint).of, all_items(savepoint.state, ("decisions", "constraints")))
+    if not dated:
+        return Section("")
     sources = listing(names, 3)
     section = Section(f"Applies everywhere, from {sources}", weight=LEADING, noun="standing preferences")
     lines = [

@@ -102,6 +102,7 @@ class Dates:
     def __init__(self, folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint) -> None:
         self._index = index
         self._savepoint = savepoint
+        self._ages: dict[tuple[str, Origin | None], str] = {}
         self._saves_since: dict[str, int] = {}
         self.tending, self._origins = complete_tending(folder, index, savepoint)
         self._last_review = index.labels_by_short_id.get(self.tending.last_review or "")
@@ -124,15 +125,18 @@ class Dates:
         return long_id(item.field, item.text) in self._origins
 
     def age(self, item: Item) -> str:
-        return age_of(self.of(item))
+        key = item.field, self._origins.get(long_id(item.field, item.text))
+        if key not in self._ages:
+            self._ages[key] = age_of(self.of(item))
+        return self._ages[key]
 
     @functools.cached_property
     def due_for_review(self) -> int:
         """How many items came in since the last review or the first save, or 0 while they are few."""
-        labels = self._index.labels_by_short_id
         items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
         if len(items) < _NEW_ITEMS_FOR_A_REVIEW:
             return 0
+        labels = self._index.labels_by_short_id
         # The first save is the first that said anything, which the one from `init` does not.
         brought = {labels[each.version_id] for each in self._origins.values() if each.version_id in labels}
         since = numbers(self._last_review or min(brought, key=numbers, default="v0.0"))

@@ -106,8 +106,9 @@ def state_sections(savepoint: Savepoint, age: Callable[[Item], str] | None = Non
             aside = age(Item(field, value)) if age and value.strip() else ""
             sections[field] = Section(title, text=value.strip(), weight=weight, aside=aside)
         else:
-            items = list_items(savepoint.state, field)
-            sections[field] = _dated(Section(title, list(map(item_line, items)), weight=weight), items, age)
+            items = list_items(savepoint.state, field) if value else []
+            section = Section(title, list(map(item_line, items)), weight=weight)
+            sections[field] = _dated(section, items, age) if items else section
     doubts = [item for item in savepoint.unconfirmed if not is_routine(item)]
     unconfirmed = Section(_UNCONFIRMED, list(map(unconfirmed_line, doubts)), noun="unconfirmed items")
     return sections | {"unconfirmed": _dated(unconfirmed, doubts, age)}

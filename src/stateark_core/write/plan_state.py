@@ -73,7 +73,9 @@ class StatePlan:
         for field in filter(functools.partial(is_given, state), TEXT_FIELDS):
             self._replace_text(field, getattr(state, field))
         for field in filter(functools.partial(is_given, state), LIST_FIELDS):
-            self._replace_list(field, list_items(state, field))
+            # A model often sends a list again as it is.
+            if getattr(state, field) != getattr(self._parent.state, field):
+                self._replace_list(field, list_items(state, field))
 
     def _replace_text(self, field: str, text: str) -> None:
         old = self._texts[field]
