@@ -12,7 +12,7 @@ from stateark_core import Project, Store
 from stateark_mcp.tools.table import BUILTIN_TOOLS
 from support import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "README.ja.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def page(name):
@@ -44,6 +44,15 @@ def run_python(*arguments, folder):
 def test_a_page_s_python_runs(path, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(path, "python")), encoding="utf-8")
     run_python("page.py", folder=tmp_path)
+
+
+def test_the_japanese_readme_has_the_same_commands_and_code():
+    def commands(name):
+        lines = [line.partition(" #")[0].strip() for block in blocks(name, "sh") for line in block.splitlines()]
+        return lines, re.findall(r"`(stateark [^`]*)`", page(name)), blocks(name, "python")
+
+    assert all(commands("README.md"))
+    assert commands("README.ja.md") == commands("README.md")
 
 
 def test_the_quickstart_runs(tmp_path):

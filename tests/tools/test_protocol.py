@@ -53,6 +53,8 @@ def test_tools_carry_their_hints_and_rules(root, mode):
         "history": '"History X"',
         "diff_savepoints": '"Diff X"',
     }
+    assert "セーブポイント" in tools["savepoint"].description
+    assert "再開" in tools["resume_project"].description
     assert all(phrase in tools[name].description for name, phrase in phrases.items())
 
 
