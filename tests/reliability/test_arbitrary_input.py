@@ -27,7 +27,7 @@ PLAUSIBLE = {
 TOOLS = [
     "savepoint", "resume_project", "get_savepoint", "get_artifact", "attach_artifact", "note_event", "journal",
     "history", "diff_savepoints", "list_projects", "sync_savepoint", "search", "merge_branch", "restore_savepoint",
-    "read_chat",
+    "read_chat", "review_project",
 ]  # fmt: skip
 
 
