@@ -3,6 +3,7 @@
 import pytest
 from real_hosts.drivers import Codex, Gemini
 from real_hosts.sandbox import call, say
+from real_hosts.stand_in import SUMMARY
 
 from stateark_core import State
 
@@ -52,3 +53,42 @@ def test_a_chat_that_ends_without_a_savepoint_reaches_the_other_host_in_both_dir
         ("codex", ["Savepoint", "Saved."]),
     ]
     assert "Stone oven, spelt" in cafe.resume().text and "Hokkaido" not in cafe.resume().text
+
+
+QUESTION = "Shall we render the menu with WeasyPrint?"
+# Only the reminder puts the reason in quotes.
+REMINDER = '"it needs Pango on the till"'
+REQUEST = "Make one now with the savepoint tool"
+SAVING = (call("savepoint", project_name="喫茶店", add={"decisions": ["Print with fpdf2"]}), say("Saved."))
+FULL_CONTEXT = 600_000
+
+
+def assert_restored_and_saved(run, cafe):
+    """The summary keeps nothing, so what the model has of the chat's start came from a hook."""
+    assert SUMMARY in run.heard(0)
+    assert run.heard(0).count("定休日は水曜日") == run.heard(0).count("Decided: fpdf2.") == 1
+    assert REQUEST in run.last_heard(1)
+    assert "Print with fpdf2" in cafe.resume().text and not cafe.chats.unsaved()
+
+
+def test_a_long_chat_in_codex_is_reminded_restored_and_asked_to_save(with_hooks, cafe, sandbox):
+    codex = with_hooks(Codex)
+    sandbox.write("StateArk/.env", "STATEARK_CHAT_NUDGE_AT=2")
+    assert REMINDER in codex.chat(QUESTION, say("Decided: fpdf2.", tokens=FULL_CONTEXT)).heard(0)
+    assert_restored_and_saved(codex.chat("And the oven?", say("Stone."), *SAVING, goes_on=True), cafe)
+    assert recorded(cafe) == [("codex", [QUESTION, "Decided: fpdf2.", "And the oven?", "Stone.", "Saved."])]
+
+
+def test_a_long_chat_in_gemini_is_reminded_restored_and_asked_to_save(with_hooks, cafe, sandbox):
+    gemini = with_hooks(Gemini)
+    assert REMINDER in gemini.chat(QUESTION, say("Decided: fpdf2.")).heard(0)
+
+    # It forgets the count of tokens on resuming, so it compresses only before answering the stop hook.
+    sandbox.write("StateArk/.env", "STATEARK_CHAT_NUDGE_AT=1")
+    resumed = gemini.chat("And the oven?", say("Stone.", tokens=FULL_CONTEXT), say("Not yet."), goes_on=True)
+    assert QUESTION in resumed.heard(0) and resumed.heard(0).count("定休日は水曜日") == 1
+    assert "Decided: fpdf2." not in resumed.heard(1) and REQUEST in resumed.last_heard(1)
+
+    assert_restored_and_saved(gemini.chat("And the flour?", say("Spelt."), *SAVING, goes_on=True), cafe)
+    words = [QUESTION, "Decided: fpdf2.", "And the oven?", "Stone.", "Not yet.", "And the flour?", "Spelt.", "Saved."]
+    assert recorded(cafe) == [("gemini", words)]
