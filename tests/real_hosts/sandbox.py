@@ -41,6 +41,10 @@ def call(tool, /, **arguments):
     return {"call": tool, "arguments": arguments}
 
 
+def write(name):
+    return {"write": name}
+
+
 def texts_in(value):
     """Every string of a JSON value, in order."""
     if isinstance(value, dict):

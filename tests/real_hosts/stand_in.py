@@ -1,13 +1,13 @@
 """A scripted model that speaks the APIs of Codex, Gemini CLI and opencode, and runs one command against itself.
 
 `sandbox.py` starts it as the first process of new namespaces: `stand_in.py SCRIPT LOG COMMAND...`.
-A step of the script is {"say": TEXT} or {"call": TOOL, "arguments": {...}}. With "tokens", the reply claims that
-the prompt was that long, which brings on compaction. Every request is appended to the log.
+A step of the script is {"say": TEXT}, {"call": TOOL, "arguments": {...}}, or {"write": NAME}, for which Codex or
+Gemini CLI makes a file with its own tool. With "tokens", the reply claims that the prompt was that long, which
+brings on compaction. Every request is appended to the log.
 """
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -19,6 +19,7 @@ from pathlib import Path
 # The network is the sandbox's own, so no other program can hold the port.
 PORT = 8642
 SUMMARY = "A summary that keeps nothing of the chat."
+FILE_TEXT = "What a tool wrote."
 
 
 def codex_events(step, request):
@@ -27,7 +28,11 @@ def codex_events(step, request):
     if "say" in step:
         content = [{"type": "output_text", "text": step["say"]}]
         item = {"type": "message", "role": "assistant", "id": name, "content": content}
-    elif re.search(r'"name": "exec"', json.dumps(request)):
+    elif "write" in step:
+        patch = f"*** Begin Patch\n*** Add File: {step['write']}\n+{FILE_TEXT}\n*** End Patch"
+        code = f"text(await tools.apply_patch({json.dumps(patch)}))"
+        item = {"type": "custom_tool_call", "call_id": name, "name": "exec", "input": code}
+    elif '"name": "exec"' in json.dumps(request):
         code = f"text(await tools.mcp__stateark__{step['call']}({json.dumps(step['arguments'])}))"
         item = {"type": "custom_tool_call", "call_id": name, "name": "exec", "input": code}
     else:
@@ -44,6 +49,8 @@ def codex_events(step, request):
 def gemini_events(step, _request):
     if "say" in step:
         part = {"text": step["say"]}
+    elif "write" in step:
+        part = {"functionCall": {"name": "write_file", "args": {"file_path": step["write"], "content": FILE_TEXT}}}
     else:
         part = {"functionCall": {"name": f"mcp_stateark_{step['call']}", "args": step["arguments"]}}
     usage = {"promptTokenCount": step["tokens"], "candidatesTokenCount": 1, "totalTokenCount": step["tokens"] + 1}

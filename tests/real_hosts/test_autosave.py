@@ -1,9 +1,11 @@
 """After `setup --hooks`, what real hosts record, and what their models hear of it."""
 
+from pathlib import Path
+
 import pytest
 from real_hosts.drivers import Codex, Gemini
-from real_hosts.sandbox import call, say
-from real_hosts.stand_in import SUMMARY
+from real_hosts.sandbox import call, say, write
+from real_hosts.stand_in import FILE_TEXT, SUMMARY
 
 from stateark_core import State
 
@@ -35,13 +37,15 @@ def test_a_chat_that_ends_without_a_savepoint_reaches_the_other_host_in_both_dir
     # Far more than Codex takes from a hook.
     cafe.save(add=State(requirements=[f"{number}番の席は窓側に置き、予約を受ける" for number in range(600)]))
 
-    first = codex.chat("Which oven? <private>We owe Tanaka money</private>", say("決定: 石窯にする。"))
+    prompt = "Which oven? <private>We owe Tanaka money</private>"
+    first = codex.chat(prompt, write("窯.md"), say("決定: 石窯にする。"), options=["--sandbox", "workspace-write"])
     assert "定休日は水曜日" in first.heard(0) and "599番の席" in first.heard(0)
     assert "tokens truncated" not in first.heard(0)
 
-    second = gemini.chat("And the flour?", say("Decided: spelt from Hokkaido."))
+    script = (write("flour.md"), say("Decided: spelt from Hokkaido."))
+    second = gemini.chat("And the flour?", *script, options=["--approval-mode", "auto_edit"])
     assert "決定: 石窯にする。" in second.heard(0) and "定休日は水曜日" in second.heard(0)
-    assert "Tanaka" not in second.heard(0)
+    assert "Tanaka" not in second.heard(0) and FILE_TEXT not in second.heard(0)
 
     saving = call("savepoint", project_name="喫茶店", base_version="v0.2", add={"decisions": ["Stone oven, spelt"]})
     third = codex.chat("Savepoint", saving, say("Saved."))
@@ -52,6 +56,8 @@ def test_a_chat_that_ends_without_a_savepoint_reaches_the_other_host_in_both_dir
         ("gemini", ["And the flour?", "Decided: spelt from Hokkaido."]),
         ("codex", ["Savepoint", "Saved."]),
     ]
+    edited = [name for chat in cafe.chats.list() for turn in cafe.chats.read(chat.id) for name in turn.files]
+    assert sorted(Path(name).name for name in edited) == ["flour.md", "窯.md"]
     assert "Stone oven, spelt" in cafe.resume().text and "Hokkaido" not in cafe.resume().text
 
 
