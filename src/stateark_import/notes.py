@@ -78,17 +78,21 @@ class NoteReader:
             self._entry(on_one_line(blocks).removesuffix(":"), inherited, context)
             return
         field = own or inherited
+        ends_in_prose = section.blocks and section.blocks[-1].kind == "paragraph"
+        if ends_in_prose and section.subsections and field not in TEXT_FIELDS:
+            # The prose may say what the subsections are, as in "Never do any of these".
+            field = own = None
         self._blocks(section.blocks, field, context if own else inner)
+        if own in TEXT_FIELDS:
+            field = own = None
         for each in section.subsections:
-            self._section(
-                each, context if own and own not in TEXT_FIELDS else inner, None if own in TEXT_FIELDS else field
-            )
+            self._section(each, context if own else inner, field)
 
     def _blocks(self, blocks: Sequence[Block], field: str | None, context: Sequence[str]) -> None:
         if field in TEXT_FIELDS:
             self._text(blocks, field, context)
             return
-        is_prose = all(block.kind in ("paragraph", "rule") for block in blocks)
+        is_prose = all(each.kind in ("paragraph", "rule") and not each.text.endswith((":", "：")) for each in blocks)
         lead_in = ""
         for block, following in zip(blocks, [*blocks[1:], Block("rule")], strict=False):
             if block.kind == "rule":

@@ -151,7 +151,7 @@ def test_init_offers_the_folders_earlier_chats_and_takes_them_only_when_asked(ro
     (work := tmp_path / "shop").mkdir()
     write_transcript(home / ".claude/projects/a/s1.jsonl", work, "Use Postgres")
     write_transcript(home / ".claude/projects/b/s2.jsonl", tmp_path / "elsewhere", "Something else")
-    assert "Left 1 earlier chat" in stateark("--root", root, "init", "--yes", cwd=work).stdout
+    assert "Found 1 earlier chat" in stateark("--root", root, "init", "--yes", cwd=work).stdout
     assert said(Store(root)) == {}
     stateark("--root", root, "init", "--yes", "--import-chats", cwd=work)
     assert said(Store(root)) == {"Use Postgres": ["Use Postgres"]}

@@ -58,6 +58,8 @@ def test_any_other_heading_is_left_to_the_model(imported, heading):
         ("**Constraints:**\n- Offline\n", ["Offline"]),
         ("## Rules\n- Lint *.py and *.js, not __init__.py <!-- x -->\n", ["Lint *.py and *.js, not __init__.py"]),
         ("## Rules\n- Put `<!-- more -->` after the lead\n", ["Put `<!-- more -->` after the lead"]),
+        ("## Rules\nNever do any of these.\n### Git\n- push to main\n", []),
+        ("## Rules\nNever do this:\n\nPush to main.\n", []),
         ("## Rejected\n- **Mongo**: no joins\n- Redis — 高い\n", ["Mongo — no joins", "Redis — 高い"]),
         ("## Rules\n- None\n- ~~Use tabs~~\n## TODO\n- [x] a\n- [ ] b\n", ["b"]),
         ("```\n## Rules\n- in code\n```\n<!--\n## Rules\n- in a comment\n-->\n", []),

@@ -30,7 +30,7 @@ def _ranked(row: Row) -> Iterator[tuple[int, ImportedItem]]:
     if row.get("_type") == "memory":
         yield 0, ImportedItem("validated_findings", row["value"])
     elif row.get("_type", "issue") == "issue" and not row.get("ephemeral") and (item := _item(row)):
-        yield int(row.get("priority", _USUAL_PRIORITY)), item
+        yield priority if isinstance(priority := row.get("priority"), int) else _USUAL_PRIORITY, item
 
 
 def _item(row: Row) -> ImportedItem | None:

@@ -133,6 +133,8 @@ def _require_call(context: Context, sources: Sources, path: Path) -> SaveCall:
         # Peeking forgives bytes that are not text, and what is saved must have none.
         read_document(path)
         return call
+    if is_small_file and not os.path.getsize(path):
+        raise InvalidInputError(f"{path.name} is empty.")
     known = ["a zip that `stateark export` made", "a chat's answer to a handoff, with its `stateark` block"]
     known += dict.fromkeys(importer.name for importer in sources.importers)
     lines = [f"StateArk found nothing that it can import in {path.name or path}. It understands:"]
