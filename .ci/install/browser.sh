@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Chromium, nginx and the MCP conformance suite, for tests/http. Sourced by .ci/run.
+# Chromium, axe-core, nginx and the MCP conformance suite, for tests/http. Sourced by .ci/run.
 
 wanted=()
 command -v chromium >/dev/null || wanted+=(chromium)
@@ -21,8 +21,16 @@ if [ ! -e "$conformance_folder/installed" ]; then
   touch "$conformance_folder/installed"
 fi
 
+axe_version=4.14.1
+axe_folder="$CI_TOOLS/axe-core-$axe_version"
+if [ ! -e "$axe_folder/installed" ]; then
+  npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$axe_folder" "axe-core@$axe_version"
+  touch "$axe_folder/installed"
+fi
+
 STATEARK_TEST_CHROMIUM=$(command -v chromium)
 export STATEARK_TEST_CHROMIUM
 export STATEARK_TEST_NGINX=/usr/sbin/nginx
 export STATEARK_TEST_CONFORMANCE="$conformance_folder/node_modules/.bin/conformance"
-unset wanted conformance_version conformance_folder
+export STATEARK_TEST_AXE="$axe_folder/node_modules/axe-core/axe.min.js"
+unset wanted conformance_version conformance_folder axe_version axe_folder

@@ -1,10 +1,10 @@
-"""`stateark serve http` and `stateark token`."""
+"""`stateark serve http`, `stateark open` and `stateark token`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
-from stateark_core.cli import echo, echo_json, json_option, needs_extra, open_store
+from stateark_core.cli import echo, echo_json, json_option, needs_extra, open_store, project_argument
 
 if TYPE_CHECKING:
     from stateark_http.access.tokens import Tokens
@@ -23,7 +23,26 @@ def http(port: int | None, oauth: bool) -> None:
     """
     with needs_extra("http"):
         from stateark_http.server import serve_http
-    serve_http(open_store(), port=port, oauth=oauth)
+        from stateark_http.site import Site
+    store = open_store()
+    serve_http(store, Site.from_settings(store.settings, port=port, oauth=oauth))
+
+
+@click.command("open")
+@project_argument(required=False)
+def open_viewer(project: str | None) -> None:
+    """Show the store, or PROJECT, in the browser.
+
+    If the store's server is not running, this starts it and runs until Ctrl-C.
+
+    \b
+    Examples:
+      stateark open
+      stateark open shop
+    """
+    with needs_extra("http"):
+        from stateark_http.opening import open_in_browser
+    open_in_browser(open_store(), project)
 
 
 @click.group()

@@ -8,6 +8,7 @@ import falcon
 from falcon import Request, Response
 
 from stateark_core import StateArkError
+from stateark_http.language import gettext as _
 from stateark_http.logs import logger
 from stateark_http.web.failures import explained
 from stateark_http.web.pages import Pages, as_utf8
@@ -28,10 +29,11 @@ class ErrorPages:
             # The cause may name a local path, which is for the owner alone.
             trace = None if isinstance(error, StateArkError) else error
             logger.error("%s %s failed: %s", req.method, req.uri_template, error, exc_info=trace)
-            status, message = (500, "StateArk could not do that. Its terminal says why; saved versions are unharmed.")
+            status, message = 500, _("StateArk could not do that. Its terminal says why; saved versions are unharmed.")
         resp.status = status
         if "text/html" in req.accept:
-            self._pages.render(req, resp, "error.html", heading=HTTPStatus(status).phrase, message=message)
+            typed = req.context.get("typed") or []
+            self._pages.render(req, resp, "error.html", status=status, message=message, typed=typed)
         else:
             resp.content_type = falcon.MEDIA_JSON
             code = HTTPStatus(status).name.lower()

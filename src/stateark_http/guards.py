@@ -8,10 +8,9 @@ from falcon import Request, Response
 from stateark_http.access.bounded import RateLimit
 from stateark_http.site import Site
 
-NO_SUCH_ADDRESS = "Nothing is at this address. Use one that `stateark serve http` printed when it started."
 POLICY_WITHOUT_FORMS = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'"
+    "frame-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
     "Content-Security-Policy": f"{POLICY_WITHOUT_FORMS}; form-action 'self'",

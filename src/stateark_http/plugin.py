@@ -17,6 +17,6 @@ def stateark_transports() -> "list[click.Command]":
 
 @hookimpl
 def stateark_commands() -> "list[click.Command]":
-    from stateark_http.commands import token
+    from stateark_http.commands import open_viewer, token
 
-    return [token]
+    return [open_viewer, token]

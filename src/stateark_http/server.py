@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 import waitress  # type: ignore[import-untyped]
@@ -19,6 +20,7 @@ from stateark_http.access.key import STRONG_LENGTH, AccessKey
 from stateark_http.access.tokens import Tokens
 from stateark_http.app import build_app
 from stateark_http.mcp_endpoint import McpEndpoint
+from stateark_http.running import announced
 from stateark_http.site import Site
 from stateark_mcp.api import MAX_REQUEST_BYTES
 
@@ -30,14 +32,14 @@ _FLUSH_SECONDS = 2
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
-    site = Site.from_settings(store.settings, port=port, oauth=oauth)
-    listener = _listen(site)
+def serve_http(store: Store, site: Site, *, any_port: bool = False, then: Callable[[Site], None] | None = None) -> None:
+    """With `any_port`, a free port will do if the site's is taken. `then` is called once the server answers."""
+    listener = _listen(site, any_port=any_port)
     site = evolve(site, port=listener.getsockname()[1])
     _log_to_terminal(site.key)
     tokens = Tokens(store.root)
     mcp = McpEndpoint(store, site, tokens)
-    with listener, mcp.running():
+    with listener, mcp.running(), announced(store.root, site):
         server = waitress.create_server(
             build_app(store, site, tokens, mcp),
             sockets=[listener],
@@ -53,6 +55,9 @@ def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
         with contextlib.suppress(KeyboardInterrupt):
             _on_stop_signals(signal.default_int_handler)
             _print_banner(store, site)
+            if then:
+                # A browser in a terminal does not return until it is closed.
+                threading.Thread(target=then, args=[site], name="browser", daemon=True).start()
             while True:
                 time.sleep(1)
         _on_stop_signals(signal.SIG_DFL)
@@ -60,11 +65,13 @@ def serve_http(store: Store, *, port: int | None, oauth: bool) -> None:
         _drain(server)
 
 
-def _listen(site: Site) -> socket.socket:
+def _listen(site: Site, *, any_port: bool) -> socket.socket:
     family = socket.AF_INET6 if ":" in site.bind else socket.AF_INET
     try:
         return socket.create_server((site.bind, site.port), family=family)
     except OSError as error:
+        if any_port and site.port:
+            return _listen(evolve(site, port=0), any_port=False)
         if error.errno == errno.EADDRINUSE:
             raise SettingsError(
                 f"Port {site.port} is already in use, perhaps by another StateArk. Choose another with --port or PORT."

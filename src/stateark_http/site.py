@@ -2,10 +2,11 @@
 
 import ipaddress
 import re
+import secrets
 from typing import Self
 from urllib.parse import urlsplit
 
-from attrs import frozen
+from attrs import field, frozen
 
 from stateark_core import Settings, SettingsError
 from stateark_http.access.key import STRONG_LENGTH, AccessKey, load_key
@@ -32,6 +33,8 @@ class Site:
     allowed_hosts: frozenset[str]
     allowed_origins: frozenset[str]
     oauth: bool
+    # Tells this run of this store's server from whatever else may answer at its port.
+    run_id: str = field(factory=lambda: secrets.token_hex(16))
 
     @classmethod
     def from_settings(cls, settings: Settings, *, port: int | None, oauth: bool) -> Self:

@@ -8,6 +8,7 @@ import signal
 import struct
 import tempfile
 import zlib
+from urllib.parse import urljoin
 
 import httpx2
 import pytest
@@ -64,6 +65,21 @@ class HttpServer:
         assert response.status_code == status, response.text + self.log
         return response.text
 
+    def form(self, project, **fields):
+        """The fields of an action, as a page of the project's latest version holds them."""
+        csrf = self.csrf_in(self.page(f"{project.path.name}/-/settings"))
+        return {"csrf": csrf, "project": project.path.name, "base": project.get().id, **fields}
+
+    def act(self, action, fields, **options):
+        """Sends an action's form, and gives the page that it leads to."""
+        address = f"{self.ui}/-/do/{action}"
+        response = self.http.post(address, data=fields, headers={"Accept": "text/html"}, **options)
+        return self.http.get(urljoin(address, response.headers["location"])) if response.is_redirect else response
+
+    def resume(self, project):
+        """What a chat is told."""
+        return self.call("resume_project", project_name=project.name).text
+
     def post(self, token=None, headers=None, **body):
         """To the secret address, or with a token to /mcp."""
         usual = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
@@ -89,11 +105,11 @@ class HttpServer:
     def csrf(self):
         return self.csrf_in(self.http.get(self.upload_page).text)
 
-    def upload(self, *files, **fields):
+    def upload(self, *files, accept="*/*", **fields):
         """Each file is a name and its bytes. They are sent before the fields, which is the harder order."""
         fields = {"csrf": self.csrf(), **fields}
         parts = [*(("file", file) for file in files), *((name, (None, text)) for name, text in fields.items())]
-        return self.http.post(self.upload_page, files=parts)
+        return self.http.post(self.upload_page, files=parts, headers={"Accept": accept})
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """The upload form, as a browser without JavaScript or a script sends it."""
 
+import re
+
 import pytest
 
 from stateark_core import Artifact, State
@@ -30,11 +32,15 @@ def test_an_upload_resolves_the_pending_entry(server, paper, png):
     assert paper.read("figures/図1.png").data == png
 
 
-def test_the_fields_may_come_first_and_name_an_older_version(server, paper):
+def test_the_fields_may_come_first_and_one_upload_serves_every_version_that_waits(server, paper):
     paper.save(State(current_state="Later"))
+    paper.save(State(current_state="Aside"), branch="aside")
+    paper.save(delete=["figures/図1.png"])
+    paper.save(artifacts=[Artifact.pending("figures/図1.png", note="Another plot")])
     fields = {"csrf": server.csrf(), "project": paper.path.name, "version": "0.1", "name": "figures/図1.png"}
-    assert server.http.post(server.upload_page, data=fields, files={"file": ("IMG_1.png", b"\0")}).is_success
-    assert not paper.get("v0.1").pending_files and paper.get("v0.2").pending_files
+    response = server.http.post(server.upload_page, data=fields, files={"file": ("IMG_1.png", b"\0")})
+    assert "2 other versions that waited" in response.text and "v0.5 is newer, and is unchanged" in response.text
+    assert [paper.read("figures/図1.png", f"v0.{n}").data for n in (1, 2, 3, 5)] == [b"\0", b"\0", b"\0", None]
 
 
 def test_several_files_arrive_exactly(server, paper):
@@ -104,9 +110,60 @@ def test_the_answer_links_to_the_file_and_lists_warnings_once(server):
     project.save(State(decisions=[]))
     page = server.upload(("a.txt", b"a"), ("b.txt", b"b"), project="in/out").text
     assert "/in-out/v0.2/files/b.txt" in page
-    assert page.count("state_items_dropped") == 1 and "## " not in page
+    assert page.count("state_items_dropped") == 1
 
 
 def test_a_final_slash_is_forgiven(server, paper):
     assert f'action="../../upload/{server.key}"' in server.http.get(f"{server.upload_page}/").text
     assert server.http.post(f"{server.mcp}/", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}).is_success
+
+
+def chosen_project(page):
+    return re.findall(r'<option value="([^"]+)" selected>', page.partition('name="version"')[0])
+
+
+def test_a_chats_link_names_its_project_and_a_bare_one_guesses_none(server, paper):
+    reply = server.call("savepoint", project_name=paper.name, state={"current_state": "Waiting"}).text
+    link = re.search(rf"{server.upload_page}\S*", reply)[0]
+    server.store.project("a later one").save(artifacts=[Artifact.pending("x.png")])
+    assert chosen_project(server.http.get(link).text) == [paper.path.name]
+    assert chosen_project(server.http.get(server.upload_page).text) == []
+
+
+def answer(server, question, name):
+    held = re.search(r'name="held" value="([^"]+)"', question.text)[1]
+    assert question.status_code == 409 and f'name="name-0" value="{name}"' in question.text
+    return server.upload(csrf=server.csrf_in(question.text), held=held, accept="text/html", **{"name-0": name})
+
+
+@pytest.mark.parametrize(("choice", "count"), [("assets/img/logo.png", 2), ("logo.png", 3)])
+def test_a_corrected_file_is_offered_as_a_replacement(server, paper, choice, count):
+    paper.save(artifacts=[Artifact.binary("assets/img/logo.png", b"old")])
+    question = server.upload(("logo.png", b"new"), project=paper.name, accept="text/html")
+    assert len(paper.get().files) == 2 and paper.read("assets/img/logo.png").data == b"old"
+    assert answer(server, question, choice).is_success
+    assert paper.read(choice).data == b"new" and len(paper.get().files) == count
+
+
+@pytest.mark.parametrize(
+    ("file", "fields", "words"),
+    [
+        (("scan.pdf", b"%PDF-"), {"name": "figures/図1.png"}, "another sort of file"),
+        (("図1.png", b""), {}, "is empty"),
+        (("a.png", b"x"), {"name": "figures/図1.png", "shown_project": "other", "version": "v9.9"}, "another project"),
+    ],
+)
+def test_a_doubtful_upload_waits_for_an_answer(server, paper, file, fields, words):
+    question = server.upload(file, project=paper.name, accept="text/html", **fields)
+    assert words in question.text and paper.get().pending_files
+    assert answer(server, question, "figures/図1.png").is_success
+    assert paper.read("figures/図1.png").data == file[1]
+
+
+def test_a_double_click_stores_once_and_reports_it_twice(server, paper):
+    csrf = server.csrf()
+    assert "Attached a.txt" in server.upload(("a.txt", b"x"), project=paper.name, csrf=csrf).text
+    before = tree(server.root)
+    assert "Attached a.txt" in server.upload(("a.txt", b"x"), project=paper.name, csrf=csrf).text
+    assert server.upload(("a.txt", b"y"), project=paper.name, csrf=csrf).status_code == 400
+    assert tree(server.root) == before

@@ -21,7 +21,7 @@ class Tickets(Generic[T]):
     def issue(self, value: T) -> str:
         ticket = secrets.token_urlsafe(32)
         with self._lock:
-            if len(self._held) >= self._most:
+            while self._held and (len(self._held) >= self._most or next(iter(self._held.values()))[0] < time.time()):
                 del self._held[next(iter(self._held))]
             self._held[ticket] = (time.time() + self._seconds, value)
         return ticket

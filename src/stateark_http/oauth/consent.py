@@ -8,6 +8,7 @@ from falcon import Request, Response
 
 from stateark_http.access.bounded import RateLimit
 from stateark_http.guards import POLICY_WITHOUT_FORMS, require_admission
+from stateark_http.language import gettext as _
 from stateark_http.oauth.endpoints import small_body
 from stateark_http.oauth.provider import Application, Provider
 from stateark_http.site import Site
@@ -69,7 +70,9 @@ class ConsentPage:
             resp,
             "consent.html",
             application=application,
-            destination=redirect.netloc if is_web else f"the app that opens {redirect.scheme}: links",
+            destination=redirect.netloc
+            if is_web
+            else _("the app that opens %(scheme)s: links") % {"scheme": redirect.scheme},
             csrf=ticket,
             **{"refused": False, **form},
         )
@@ -83,5 +86,5 @@ def _required(application: Application | None) -> Application:
 
 def _too_late() -> falcon.HTTPError:
     return falcon.HTTPBadRequest(
-        description="This request has expired or was already answered. Connect again from your chat."
+        description=_("This request has expired or was already answered. Connect again from your chat.")
     )

@@ -1,8 +1,11 @@
-"""Stored text as HTML that runs nothing and loads nothing from elsewhere."""
+"""A stored file as HTML that runs nothing and loads nothing from elsewhere."""
 
+import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+from urllib.parse import quote, unquote
 
 import pygments  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
@@ -18,34 +21,29 @@ _OUTSIDE_LINK = r"(?i)https?://|mailto:"
 Resolver = Callable[[str, bool], str | None]
 
 
-class StateMarkup:
-    """A state is mostly plain words, so `__init__.py`, `2*3*4` and `C:\\_old` must stay as written."""
-
-    def __init__(self) -> None:
-        self._parser = MarkdownIt("js-default", {"breaks": True})
-        self._parser.disable(["escape", "entity", "image", "strikethrough", "reference", "lheading", "code"])
-
-    def prose(self, text: str) -> Markup:
-        return self._render(text, self._parser.parse)
-
-    def line(self, text: str) -> Markup:
-        return self._render(text, self._parser.parseInline)
-
-    def _render(self, text: str, parse: Callable[[str], list[Token]]) -> Markup:
-        if len(text) > _MOST_PARSED_CHARS:
-            return Markup('<span class="plain">{}</span>').format(text)
-        tokens = parse(text)
-        for token in _walk(tokens):
-            if token.tag in ("em", "strong") and token.markup != "**":
-                _make_text(token, token.markup)
-        return _rendered(self._parser, tokens, lambda _target, _is_image: None)
-
-
 def markdown_document(text: str, resolve: Resolver) -> Markup | None:
     if len(text) > _MOST_PARSED_CHARS:
         return None
     parser = MarkdownIt("js-default", {"highlight": _fenced_code})
-    return _rendered(parser, parser.parse(text), resolve)
+    tokens = parser.parse(text)
+    _name_sections(tokens)
+    return _rendered(parser, tokens, resolve)
+
+
+def section_anchor(name: str) -> str:
+    """The prefix keeps a file's headings from taking the page's own ids."""
+    return f"section-{name.lower()}"
+
+
+def _name_sections(tokens: list[Token]) -> None:
+    """As GitHub names them, since that is what a file's `#section` links are written for."""
+    taken: Counter[str] = Counter()
+    for heading, content in itertools.pairwise(tokens):
+        if heading.type == "heading_open":
+            words = "".join(each.content for each in content.children or () if each.type in ("text", "code_inline"))
+            name = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
+            heading.attrs["id"] = section_anchor(f"{name}-{taken[name]}" if taken[name] else name)
+            taken[name] += 1
 
 
 def _rendered(parser: MarkdownIt, tokens: list[Token], resolve: Resolver) -> Markup:
@@ -59,10 +57,13 @@ def _rendered(parser: MarkdownIt, tokens: list[Token], resolve: Resolver) -> Mar
                 _make_text(token, f"[image not loaded: {token.content or source}]")
         elif token.type == "link_open":
             target = str(token.attrs.pop("href"))
-            address = target if re.match(_OUTSIDE_LINK, target) else resolve(target, False)
+            if target.startswith("#"):
+                address = f"#{quote(section_anchor(unquote(target[1:])))}"
+            else:
+                address = target if re.match(_OUTSIDE_LINK, target) else resolve(target, False)
             token.attrs |= {"href": address, "rel": "noreferrer"} if address else {"title": target}
         elif token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
         elif alignment := token.attrs.pop("style", None):
             token.attrs["class"] = str(alignment).replace("text-align:", "align-")
     return Markup(parser.renderer.render(tokens, parser.options, {}))

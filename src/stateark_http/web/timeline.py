@@ -116,7 +116,7 @@ class StateSizes:
         return sizes
 
     def _measured(self, slug: str, info: VersionInfo) -> int:
-        return self._store.project(slug).resume(info.version).whole_bytes
+        return self._store.project(slug).resume(info.version, drift=False).whole_bytes
 
 
 def size_plot(sizes: Mapping[str, int], budget: int) -> Plot | None:

@@ -1,113 +1,112 @@
-"""The pages about projects and versions. None of them writes."""
+"""The pages that show where a project stands, or stood."""
 
-import math
+from collections.abc import Sequence
+from typing import Any
 
 import falcon
-from attrs import frozen
 from falcon import Request, Response
 
-from stateark_core import Finding, ProjectSummary, StateArkError, Store
+from stateark_core import DatedItem, Resume, Store, Unconfirmed
+from stateark_http.language import gettext as _
+from stateark_http.web.attention import attention_in, likeliest_rivals, unreviewed
+from stateark_http.web.labels import LIST_FIELDS, TEXT_FIELDS
 from stateark_http.web.pages import Pages
-from stateark_http.web.patches import tabulated
+from stateark_http.web.paging import rows_shown
+from stateark_http.web.place import Place, ProjectPages
 from stateark_http.web.timeline import StateSizes, branch_graph, size_plot
 from stateark_http.web.tree import file_tree
 
-_ROWS_A_PAGE = 50
-_DIFF_ROWS, _ONE_FILE_DIFF_ROWS = 4_000, 20_000
+_TIMELINE_ROWS = 25
 
 
-@frozen
-class RowsShown:
-    number: int
-    last: int
-    rows: range
-
-
-def _rows_shown(req: Request, total: int) -> RowsShown:
-    last = max(math.ceil(total / _ROWS_A_PAGE), 1)
-    number = min(req.get_param_as_int("page", min_value=1, default=1), last)
-    return RowsShown(number, last, range(total)[(number - 1) * _ROWS_A_PAGE : number * _ROWS_A_PAGE])
-
-
-class Viewer:
+class Viewer(ProjectPages):
     def __init__(self, store: Store, pages: Pages) -> None:
-        self._store = store
-        self._pages = pages
+        super().__init__(store, pages)
         self._sizes = StateSizes(store)
 
-    def on_get_projects(self, req: Request, resp: Response) -> None:
-        if query := (req.get_param("q") or "").strip():
-            self._search(req, resp, query)
-            return
-        projects = self._store.projects()
-        page = _rows_shown(req, len(projects))
-        rows = [(projects[row], self._open_warnings(projects[row])) for row in page.rows]
-        self._pages.render(req, resp, "projects.html", rows=rows, page=page, root=self._store.root)
-
-    def _open_warnings(self, summary: ProjectSummary) -> tuple[Finding, ...]:
-        try:
-            return self._store.project(summary.slug).resume().warnings
-        except StateArkError as error:
-            return (Finding("artifact_damaged", str(error)),)
-
-    def _search(self, req: Request, resp: Response, query: str) -> None:
-        within = req.get_param("project") or None
-        hits = self._store.search(query, within)
-        page = _rows_shown(req, len(hits))
-        shown = [hits[row] for row in page.rows]
-        self._pages.render(req, resp, "search.html", query=query, within=within, hits=shown, total=len(hits), page=page)
-
     def on_get_project(self, req: Request, resp: Response, slug: str) -> None:
-        project = self._store.project(slug)
-        history, latest = project.history(), project.resume()
-        newest_first = history.versions[::-1]
-        page = _rows_shown(req, len(newest_first))
+        latest = self._place(req, slug).project.resume()
+        # That may have pulled, so the versions are read after it.
+        place = self._place(req, slug)
+        newest_first = place.versions.newest_first
+        page = rows_shown(req, len(newest_first), _TIMELINE_ROWS)
         on_main = [info for info in newest_first[page.rows.start :] if info.branch == latest.savepoint.branch]
-        self._pages.render(
+        self._show(
             req,
             resp,
+            place,
             "project.html",
-            slug=slug,
-            name=history.project,
-            history=history,
-            latest=latest,
+            **_standing(place, latest, is_open=True),
+            former_names=place.project.former_names,
             page=page,
-            shown=[newest_first[row] for row in page.rows],
+            shown=page.of(newest_first),
             graph=branch_graph(newest_first, page.rows),
-            plot=size_plot(self._sizes.of(slug, on_main[::-1]), self._store.settings.reply_max_bytes),
+            plot=size_plot(self._sizes.of(place.slug, on_main[::-1]), self._store.settings.reply_max_bytes),
         )
 
     def on_get_savepoint(self, req: Request, resp: Response, slug: str, version: str) -> None:
-        project = self._store.project(slug)
-        resume, history = project.resume(version), project.history()
-        savepoint = resume.savepoint
-        self._pages.render(
-            req,
-            resp,
-            "savepoint.html",
-            slug=slug,
-            name=history.project,
-            resume=resume,
-            savepoint=savepoint,
-            newer=[info.version for info in history.versions if savepoint.version in info.parent_versions],
-            tree=file_tree(savepoint.files),
-        )
+        resume = self._place(req, slug).project.resume(version)
+        place = self._place(req, slug)
+        is_open = place.versions.is_open(resume.savepoint.version)
+        self._show(req, resp, place, "savepoint.html", **_standing(place, resume, is_open=is_open))
 
-    def on_get_diff(self, req: Request, resp: Response, slug: str) -> None:
-        project, file = self._store.project(slug), req.get_param("file") or None
-        diff = project.diff(req.get_param("from") or None, req.get_param("to") or "latest", file=file)
-        self._pages.render(
+    def on_get_text(self, req: Request, resp: Response, slug: str, version: str, field: str) -> None:
+        place = self._place(req, slug)
+        if field not in TEXT_FIELDS:
+            raise falcon.HTTPNotFound(description=_("A state has no such text."))
+        self._show(req, resp, place, "text.html", savepoint=place.project.get(version), field=field)
+
+    def on_get_review(self, req: Request, resp: Response, slug: str, version: str) -> None:
+        place = self._place(req, slug)
+        review = place.project.review(branch=place.project.get(version).branch)
+        items = [each for each in place.project.items(review.version) if each.item.field not in TEXT_FIELDS]
+        fresh = unreviewed(review.related)
+        grouped = {each.item.id for group in fresh for each in group}
+        others = [each for each in items if each.item.id not in grouped]
+        self._show(
             req,
             resp,
-            "diff.html",
-            slug=slug,
-            name=diff.project,
-            diff=diff,
-            file=file,
-            history=project.history(),
-            patches=tabulated(diff.patches, _ONE_FILE_DIFF_ROWS if file else _DIFF_ROWS),
+            place,
+            "review.html",
+            version=review.version,
+            groups=fresh,
+            unconfirmed=[each for each in others if isinstance(each.item, Unconfirmed)],
+            lists=_by_field(others),
         )
 
     def on_get_handoff(self, req: Request, resp: Response, slug: str, version: str) -> None:
-        resp.data = self._store.project(slug).handoff(version).encode()
+        resp.data = self._place(req, slug).project.handoff(version).encode()
         resp.content_type = falcon.MEDIA_TEXT
+
+    def on_get_paste(self, req: Request, resp: Response, slug: str, version: str) -> None:
+        place = self._place(req, slug)
+        self._show(req, resp, place, "paste.html", version=place.project.get(version).version)
+
+    def on_get_settings(self, req: Request, resp: Response, slug: str) -> None:
+        place = self._place(req, slug)
+        self._show(req, resp, place, "settings.html", folder=place.project.path, linked=place.project.links())
+
+
+def _standing(place: Place, resume: Resume, *, is_open: bool) -> dict[str, Any]:
+    """What the project's page and a version's page both show."""
+    savepoint = resume.savepoint
+    items = place.project.items(savepoint.version)
+    current = [each for each in items if not isinstance(each.item, Unconfirmed)]
+    return {
+        "resume": resume,
+        "savepoint": savepoint,
+        "version": savepoint.version,
+        "is_open": is_open,
+        "texts": {each.item.field: each for each in current if each.item.field in TEXT_FIELDS},
+        "lists": _by_field(items),
+        "attention": attention_in(place.project, resume, is_open=is_open),
+        "related": likeliest_rivals(place.project.review(branch=savepoint.branch).related) if is_open else [],
+        "tree": file_tree(savepoint.files),
+    }
+
+
+def _by_field(items: Sequence[DatedItem]) -> dict[str, list[DatedItem]]:
+    """The current items of each list that has any."""
+    current = [each for each in items if not isinstance(each.item, Unconfirmed)]
+    lists = {field: [each for each in current if each.item.field == field] for field in LIST_FIELDS}
+    return {field: listed for field, listed in lists.items() if listed}

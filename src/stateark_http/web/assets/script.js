@@ -2,7 +2,9 @@
 "use strict";
 
 function showLocalTimes() {
-  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const language = document.documentElement.lang;
+  const locale = navigator.languages.find((each) => each.startsWith(language)) ?? language;
+  const format = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
   for (const time of document.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
     if (!Number.isNaN(date.getTime())) time.textContent = format.format(date);
@@ -21,9 +23,9 @@ async function copyTarget(link) {
     location.assign(link.href);
     return;
   }
-  link.dataset.copy ||= link.textContent;
-  link.textContent = "Copied";
-  setTimeout(() => (link.textContent = link.dataset.copy), 2000);
+  link.dataset.label ||= link.textContent;
+  link.textContent = link.dataset.copied;
+  setTimeout(() => (link.textContent = link.dataset.label), 2000);
 }
 
 function showProblem(message) {
@@ -33,7 +35,7 @@ function showProblem(message) {
 function upload(form) {
   const bytes = [...form.elements.file.files].reduce((sum, file) => sum + file.size, 0);
   if (bytes > Number(form.dataset.limit)) {
-    showProblem("That is more than one upload holds. Send fewer files, or raise STATEARK_MAX_UPLOAD_BYTES.");
+    showProblem(form.dataset.tooLarge);
     return;
   }
   const progress = form.querySelector("progress");
@@ -50,8 +52,7 @@ function upload(form) {
       main.focus();
     } else {
       setBusy(false);
-      const cause = request.status ? `A proxy answered ${request.status}.` : "Is the server still running?";
-      showProblem(`The upload did not go through. ${cause}`);
+      showProblem(form.dataset.failed + (request.status ? ` (HTTP ${request.status})` : ""));
     }
   };
   request.open("POST", form.action);
@@ -62,7 +63,7 @@ function upload(form) {
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-copy]");
+  const link = event.target.closest("a[data-copied]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   copyTarget(link);
@@ -70,7 +71,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector(".bar input");
-  if (event.key !== "/" || !search || event.target.matches("input, select")) return;
+  if (event.key !== "/" || !search || event.target.matches("input, select, textarea")) return;
   event.preventDefault();
   search.focus();
 });
@@ -83,9 +84,14 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("#upload [name=project]")) return;
-  const versions = ["latest", ...target.selectedOptions[0].dataset.versions.split(" ").filter(Boolean)];
-  target.form.elements.version.replaceChildren(...versions.map((version) => new Option(version)));
+  // The versions on offer are those of the project that the page was made for.
+  const { version, shown_project: shown } = target.form.elements;
+  version.value = "latest";
+  version.disabled = target.value !== shown.value;
 });
+
+// Opening "Add" puts the cursor in its field.
+document.addEventListener("toggle", ({ target }) => target.open && target.matches(".adding") && target.querySelector("textarea")?.focus(), true);
 
 // The whole page takes a drop, so that a near miss does not open the file in place of the form.
 for (const type of ["dragover", "dragleave", "drop"]) {

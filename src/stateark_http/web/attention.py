@@ -1,0 +1,61 @@
+"""What waits for the owner in a project."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from stateark_core import DatedItem, Drift, FileEntry, Finding, Project, Resume, StateArkError, Unconfirmed, UnsavedChat
+
+# These only point at the unconfirmed items, which are listed themselves.
+_ABOUT_UNCONFIRMED = ("journal_not_reflected", "state_items_dropped")
+
+
+@frozen(kw_only=True)
+class Attention:
+    warnings: Sequence[Finding] = ()
+    unconfirmed: Sequence[Unconfirmed] = ()
+    pending_files: Sequence[FileEntry] = ()
+    branches: Sequence[str] = ()
+    unsaved_chats: Sequence[UnsavedChat] = ()
+    drift: Drift | None = None
+    review_due: bool = False
+
+    def __bool__(self) -> bool:
+        return self != Attention()
+
+
+def attention_in(project: Project, resume: Resume, *, is_open: bool = True) -> Attention:
+    savepoint = resume.savepoint
+    return Attention(
+        warnings=tuple(
+            each for each in resume.warnings if not (savepoint.unconfirmed and each.code in _ABOUT_UNCONFIRMED)
+        ),
+        unconfirmed=savepoint.unconfirmed,
+        pending_files=savepoint.pending_files,
+        branches=resume.unmerged_branches if is_open else (),
+        unsaved_chats=project.chats.unsaved() if is_open else (),
+        drift=resume.drift,
+        review_due=resume.review_due,
+    )
+
+
+def attention_for_a_card(project: Project) -> Attention:
+    try:
+        return attention_in(project, project.resume(pull=False))
+    except StateArkError as error:
+        return Attention(warnings=(Finding("artifact_damaged", str(error)),))
+
+
+def unreviewed(groups: Sequence[Sequence[DatedItem]]) -> list[Sequence[DatedItem]]:
+    """The groups whose items nobody has seen side by side: they came in apart, and one came after the last review."""
+    return [group for group in groups if len({each.saves_unchanged for each in group}) > 1]
+
+
+def likeliest_rivals(groups: Sequence[Sequence[DatedItem]]) -> list[Sequence[DatedItem]]:
+    """Of the unreviewed, those in one list: a decision is far more often outdated by a decision than by a question."""
+    by_list = (
+        [each for each in group if each.item.field == field]
+        for group in groups
+        for field in dict.fromkeys(each.item.field for each in group)
+    )
+    return unreviewed(list(by_list))
