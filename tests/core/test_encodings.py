@@ -56,7 +56,8 @@ def test_an_unstated_encoding_is_named_as_the_cause_and_can_be_stated_later(shop
     assert "not UTF-8" in server.call("get_artifact", project_name="shop", artifact_name="menu.csv").text
     assert server.call("get_artifact", project_name="shop", artifact_name="menu.csv", encoding="cp932").text == MENU
     assert "not UTF-8" in shop.save(artifacts=[Artifact.edit("menu.csv", old="500", new="550")]).text
-    server.call("savepoint", project_name="shop", artifacts=[{"name": "menu.csv", "encoding": "CP932"}])
+    stated = server.call("savepoint", project_name="shop", artifacts=[{"name": "menu.csv", "encoding": "CP932"}])
+    assert "Warnings" not in stated.text
     assert (shop.read("menu.csv").text, shop.resume().warnings) == (MENU, ())
     assert "紅茶,450" in store.search("紅茶").text
 

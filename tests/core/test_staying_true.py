@@ -265,3 +265,25 @@ def test_resume_lists_what_is_new_in_the_inbox(shop, root):
     assert "見積.pdf" in shop.resume().text.partition("## New in the inbox")[2]
     shop.save(artifacts=[Artifact(path="inbox/見積.pdf")])
     assert "New in the inbox" not in shop.resume().text
+
+
+def test_a_step_that_a_whole_list_leaves_out_is_named(shop):
+    shop.save(State(next_steps=["Pay tax", "Call the bank"]))
+    assert (
+        "taken as done (add one again if it is not)\n- Pay tax\n" in shop.save(State(next_steps=["Call the bank"])).text
+    )
+
+
+def test_texts_are_asked_about_when_work_ends_and_with_questions_every_few_saves(shop):
+    shop.save(State(resume_instructions="Print the flyers", next_steps=["Leaflets"], open_questions=["Serve wine?"]))
+    assert "resume_instructions: Print the flyers" in shop.save(retire={"Leaflets": "done"}).text
+    assert [("Print the flyers" in each.text, "Serve wine?" in each.text) for each in idle(shop, 3)] == [
+        (False, False),
+        (False, False),
+        (True, True),
+    ]
+
+
+def test_rewording_what_another_chat_retired_is_pointed_out(shop):
+    shop.save(retire={"Use SQLite": "too few writers"})
+    assert "too few writers" in shop.save(State(decisions=["Use SQLite as the database"]), base="v0.1").text

@@ -238,3 +238,34 @@ def test_a_purge_reaches_the_name_of_a_branch(linked, repo, root):
     linked.save(title="Branch")
     linked.purge(text="acme-corp")
     assert not any(b"acme-corp" in data for data in tree(root, hidden=True).values())
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_an_item_stays_marked_through_later_saves_until_it_is_settled(store, repo, is_saved):
+    project, folder = store.project("shop"), [Artifact(path=".", prune=True)] * is_saved
+    project.start(repo.path)
+    assert codes(project.save(add=State(next_steps=["Tidy old.py", "Fix app.py"]), artifacts=folder)) == []
+    repo.git("rm", "src/old.py")
+    repo.commit("Remove")
+    for number in range(2):
+        assert codes(project.save(State(current_state=f"Step {number}"), artifacts=folder)) == ["file_gone"]
+    assert "src/old.py is gone from disk)" in project.resume().text
+    assert "files that are gone" in project.review().text
+    assert codes(project.save(retire={"Tidy": "done"})) == []
+    assert codes(project.save(add=State(next_steps=["Write plan.md"]))) == ["artifacts_mentioned_but_missing"]
+
+
+def test_a_moved_folder_still_answers_for_its_files(linked, repo, tmp_path):
+    shutil.move(repo.path, tmp_path / "moved")
+    linked.link(tmp_path / "moved")
+    linked.unlink(repo.path)
+    (tmp_path / "moved/app.py").unlink()
+    assert linked.drift().removed == ("app.py",)
+    assert len(linked.save(artifacts=[Artifact(path=".", prune=True)]).savepoint.files) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems have no such names")
+def test_a_name_that_is_not_utf8_is_no_drift(linked, repo):
+    (repo.path / os.fsdecode(b"x\xff.txt")).write_bytes(b"x")
+    linked.save(artifacts=[Artifact(path=".")])
+    assert linked.drift() is None

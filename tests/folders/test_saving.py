@@ -158,3 +158,22 @@ def test_paths_are_compared_as_files(store, shop, root, tmp_path, monkeypatch):
     assert codes(save_folder(shop, "STORE/links.json")) == ["input_problem"]
     assert names(shop) == ["a.txt", "links.json"]
     assert shop.read("links.json").data is None
+
+
+def test_a_folder_that_replaces_newer_work_or_another_folder_s_file_says_so(linked, repo, tmp_path):
+    time.sleep(0.05)
+    save_folder(linked)
+    linked.save(artifacts=[Artifact.edit("app.py", old="1", new="2")])
+    assert "The saved app.py was changed after the one on disk" in save_folder(linked).text
+    (other := tmp_path / "other").mkdir()
+    (other / "app.py").write_bytes(b"another")
+    linked.link(other)
+    assert "came from another linked folder" in save_folder(linked, str(other)).text
+
+
+def test_a_file_that_became_a_folder_is_gone(linked, repo):
+    (repo.path / "app.py").unlink()
+    repo.write({"app.py/main.py": "m"})
+    assert (linked.drift().changed, linked.drift().removed) == ((), ("app.py",))
+    save_folder(linked, prune=True)
+    assert "app.py/main.py" in names(linked)

@@ -63,7 +63,7 @@ def test_a_disk_that_fills_at_any_step_gives_a_clear_error_and_harms_nothing(tri
             assert "disk is full" in refusal
             if trial.name in ALL_OR_NOTHING:
                 assert {name: data for name, data in tree(trial.root).items() if "/" in name} == {
-                    name: data for name, data in files.items() if name != "README.md"
+                    name: data for name, data in files.items() if "/" in name
                 }
             trial.check_interrupted()
         if disk.seen < number:

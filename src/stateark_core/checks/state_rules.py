@@ -31,9 +31,9 @@ def journal_not_reflected(candidate: Candidate) -> Iterator[Finding]:
         yield Finding("journal_not_reflected", f"The state lacks {count(len(notes), 'note')}: {_to_settle(notes)}")
 
 
-def missing_file_ids(state: State, files: Mapping[str, FileEntry]) -> dict[str, str]:
+def missing_file_ids(state: State, files: Mapping[str, FileEntry], elsewhere: Sequence[str] = ()) -> dict[str, str]:
     """The files that the state names and the version lacks, each with an id under which it alone can be dismissed."""
-    known = [*files, *(entry.original_name for entry in files.values() if entry.original_name)]
+    known = [*files, *elsewhere, *(entry.original_name for entry in files.values() if entry.original_name)]
     # A rejected approach may well name a file that should not exist.
     text = "\n".join(text for field, text in _field_texts(state) if field != REJECTED)
     return {name: long_id("file", name) for name in missing_files(text, known)}

@@ -20,6 +20,8 @@ class Link:
     project: str
     folder: str
     autosave: bool = False
+    # The ids of the places that the folder was moved from.
+    earlier_ids: tuple[str, ...] = ()
 
 
 class Links:

@@ -35,7 +35,7 @@ class KnownContent:
         """Whether the file at `path`, which has `status`, is this content."""
         if status.st_size != size or not stat.S_ISREG(status.st_mode):
             return False
-        if _token(status, sha256) in self._known:
+        if self.was_seen(status, sha256):
             return True
         read_at = time.time_ns()
         with suppress_and_log(OSError):
@@ -43,6 +43,10 @@ class KnownContent:
                 self.remember(status, sha256, read_at)
                 return True
         return False
+
+    def was_seen(self, status: os.stat_result, sha256: str) -> bool:
+        """Whether the file has had this content, untouched, since an earlier call."""
+        return _token(status, sha256) in self._known
 
     def remember(self, status: os.stat_result, sha256: str, read_at: int) -> None:
         """`status` and the time `read_at` must both be from before the file was read."""

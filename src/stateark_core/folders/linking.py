@@ -9,7 +9,7 @@ from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.links import Link
 from stateark_core.errors import InvalidInputError, NotFoundError
-from stateark_core.folders.places import Checkout, below, checkout_of, is_same, real_path
+from stateark_core.folders.places import Checkout, below, checkout_of, folder_id, is_same, real_path
 
 AnyPath = str | os.PathLike[str]
 
@@ -27,7 +27,12 @@ def link(context: Context, project: ProjectFolder, folder: AnyPath, autosave: bo
     real = require_linkable(context, folder)
 
     def with_link(links: list[Link]) -> list[Link]:
-        known = next((each for each in links if _ties(each, project, real)), Link(project.slug, str(real)))
+        own = [each for each in links if each.project == project.slug]
+        # With no linked folder left, the new one is where they have moved to.
+        moved = [] if any(os.path.isdir(each.folder) for each in own) else own
+        earlier_ids = tuple(known for each in moved for known in (*each.earlier_ids, folder_id(Path(each.folder))))
+        new = Link(project.slug, str(real), earlier_ids=earlier_ids)
+        known = next((each for each in own if _ties(each, project, real)), new)
         wanted = known if autosave is None else evolve(known, autosave=autosave)
         return [wanted if each == known else each for each in (*links, known)]
 

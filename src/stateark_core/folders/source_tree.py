@@ -35,7 +35,20 @@ _CREDENTIAL_NAMES = frozenset(
         "id_rsa",
     ]
 )
-_CREDENTIAL_PATTERNS = (".dev.vars.*", "*.env", "*.p12", "*.pfx", "*.tfstate", "*.tfstate.backup", "*.tfvars")
+_CREDENTIAL_PATTERNS = (
+    ".dev.vars.*",
+    ".env[-_]*",
+    "secrets.json",
+    "secrets.toml",
+    "secrets.y*ml",
+    "service[-_]account*.json",
+    "*.env",
+    "*.p12",
+    "*.pfx",
+    "*.tfstate",
+    "*.tfstate.backup",
+    "*.tfvars",
+)
 
 
 @frozen

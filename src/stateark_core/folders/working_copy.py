@@ -2,8 +2,10 @@
 
 import functools
 import os
+import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
@@ -39,8 +41,12 @@ class WorkingCopy:
             self.content.store()
 
     @functools.cached_property
-    def _by_id(self) -> dict[str | None, str]:
-        return {folder_id(folder): str(folder) for folder in reversed(self.folders)}
+    def _by_id(self) -> Mapping[Any, str]:
+        links = [each for each in self._context.links.all() if each.project == self._project.slug]
+        moved = {folder_id(Path(each.folder)): each.earlier_ids for each in links if each.earlier_ids}
+        folders = [(folder_id(folder), str(folder)) for folder in self.folders]
+        # A folder's own id comes last, and so wins over one that another folder once had.
+        return {old: folder for own, folder in folders for old in moved.get(own, ())} | dict(reversed(folders))
 
     @functools.cached_property
     def _all(self) -> list[str]:
@@ -65,19 +71,20 @@ class WorkingCopy:
                 and (found := find_on_disk(folder, name))
                 and self.content.holds(*found, blob.sha256, blob.size)
             ):
-                return known_id
+                return str(known_id)
         return None
 
     def compare(self, entries: Iterable[FileEntry]) -> tuple[list[FileEntry], list[FileEntry]]:
         """The files that differ on disk, and those that are not there."""
         changed, absent = [], []
         for entry in entries if self.folders else ():
-            if not entry.sha256:
+            # A name that was not UTF-8 on disk cannot be found again.
+            if not entry.sha256 or "\ufffd" in entry.name:
                 continue
             name = name_on_disk(entry) if entry.original_name else entry.name
             own = self._by_id.get(entry.folder_id)
             for folder in (own,) if own else self._all:
-                if found := find_on_disk(folder, name):
+                if (found := find_on_disk(folder, name)) and not stat.S_ISDIR(found[1].st_mode):
                     if not self.content.holds(*found, entry.sha256, entry.size_bytes):
                         changed.append(entry)
                     break
@@ -87,6 +94,16 @@ class WorkingCopy:
 
     def came_from_here(self, entry: FileEntry) -> bool:
         return entry.folder_id in self._by_id
+
+    def is_same_folder(self, one_id: str | None, other_id: str | None) -> bool:
+        return one_id == other_id or (one_id in self._by_id and self._by_id[one_id] == self._by_id.get(other_id))
+
+    def has(self, name: str) -> bool:
+        return is_contained(name) and any(find_on_disk(folder, name) for folder in self._all)
+
+    def listed_names(self) -> list[str]:
+        """The files of the linked repositories. Any other folder may be too large to list at every save."""
+        return [name for folder in filter(checkout_of, self.folders) for name in files_that_count(folder) or ()]
 
     def new_names(self, gone: Iterable[FileEntry], saved: Mapping[str, FileEntry]) -> dict[str, str]:
         """For each of the `gone` files, an unsaved file with the same content, if there is one."""

@@ -34,6 +34,7 @@ class Finding:
     def id(self) -> str:
         """A short name by which `retire` dismisses it. It outlasts a change of line number or of version."""
         gist = "" if self.code == "state_over_budget" else re.sub(r"line \d+| v\d+\.\d+ has .*", "", self.message)
+        gist = self.artifact or "" if self.code == "file_gone" else gist
         return blake3(f"{self.code}\n{gist}".encode()).hexdigest(3)
 
 

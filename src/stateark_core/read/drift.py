@@ -11,9 +11,11 @@ from stateark_core.folders.working_copy import WorkingCopy, find_on_disk
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.drift import Drift
 from stateark_core.model.savepoint import Savepoint, Snapshot
-from stateark_core.model.state import REJECTED, Item, all_items, text_items
+from stateark_core.model.state import REJECTED, Item, State, all_items, text_items
 from stateark_core.render.drift import drift_lines, fate
 from stateark_core.render.folding import bullet
+
+FILE_GONE = "file_gone"
 
 
 def drift_of(copy: WorkingCopy, savepoint: Savepoint) -> Drift | None:
@@ -28,8 +30,7 @@ def drift_of(copy: WorkingCopy, savepoint: Savepoint) -> Drift | None:
     fates = {entry.name: moves.get(entry.name) or new_names.get(entry.name) for entry in gone}
     # A file that was never saved matters only if the state speaks of it.
     if unsaved := {name: new for name, new in moves.items() if name not in saved}:
-        texts = "\n".join(item.text for item in (*text_items(savepoint.state), *all_items(savepoint.state)))
-        fates |= {name: unsaved[name] for name in _named_in(texts, unsaved, saved)}
+        fates |= {name: unsaved[name] for name in names_in_state(savepoint.state, unsaved, saved)}
     copy.remember()
     drift = evolve(
         drift,
@@ -63,14 +64,20 @@ def _in_git(copy: WorkingCopy, savepoint: Savepoint) -> tuple[Drift, dict[str, s
     return evolve(drift, commits=tuple(commits), left_behind=left_behind), moves
 
 
-def gone_files(drift: Drift | None) -> dict[str, str | None]:
-    """Each with its new name, if it has one."""
-    return dict.fromkeys(drift.removed) | dict(drift.renamed) if drift else {}
+def gone_files(drift: Drift | None, savepoint: Savepoint) -> dict[str, str | None]:
+    """Each with its new name, if it has one. The savepoint's warnings know of those that went before it."""
+    earlier = dict.fromkeys(each.artifact for each in savepoint.warnings if each.code == FILE_GONE and each.artifact)
+    return earlier | (dict.fromkeys(drift.removed) | dict(drift.renamed) if drift else {})
+
+
+def names_in_state(state: State, gone: Mapping[str, str | None], saved: Mapping[str, FileEntry]) -> list[str]:
+    items = (item for item in (*text_items(state), *all_items(state)) if item.field != REJECTED)
+    return _named_in("\n".join(item.text for item in items), gone, saved) if gone else []
 
 
 def marker_of_gone_files(drift: Drift | None, savepoint: Savepoint) -> Callable[[Item], str]:
     """Gives what to say of an item that names a file which is gone, and "" for any other."""
-    gone = gone_files(drift)
+    gone = gone_files(drift, savepoint)
     saved = Snapshot.of(savepoint).files if gone else {}
 
     def mark(item: Item) -> str:
@@ -111,5 +118,5 @@ def disk_notice(copy: WorkingCopy, savepoint: Savepoint, entry: FileEntry) -> st
         return (
             f"The {entry.name} in the linked folder differs from this saved copy. Read it there before you rely on it."
         )
-    gone = gone_files(drift_of(copy, savepoint)) if absent and copy.folders else {}
+    gone = gone_files(drift_of(copy, savepoint), savepoint) if absent and copy.folders else {}
     return f"This is the saved copy. {entry.name} {fate(gone[entry.name])}." if entry.name in gone else None

@@ -64,14 +64,14 @@ def resume(
     chat_lines, chat_sections = unsaved_parts(folder, index, max_bytes, own_chat) if is_head else ([], [])
     header = "\n".join([*lines, *chat_lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
     drift = drift_of(copy, savepoint) if copy and is_head else None
-    mark = marker_of_gone_files(drift, savepoint)
+    gone, mark = gone_files(drift, savepoint), marker_of_gone_files(drift, savepoint)
     sections = resume_sections(
         savepoint,
         warnings,
         notes,
         waiting_in_inbox(context, savepoint),
-        (lambda item: "; ".join(filter(None, [dates.age(item), mark(item)]))) if drift else dates.age,
-        gone=gone_files(drift),
+        (lambda item: "; ".join(filter(None, [dates.age(item), mark(item)]))) if gone else dates.age,
+        gone=gone,
         taken_in=not is_head,
     )
     if is_head:

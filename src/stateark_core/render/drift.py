@@ -46,4 +46,8 @@ def _git_lines(drift: Drift) -> Iterator[str]:
 
 def _place(facts: GitFacts) -> str:
     branch = f"branch {clip(facts.branch, 60)}" if facts.branch else "a detached head"
-    return f"on {branch} " + (f"at {facts.commit[:7]}" if facts.commit else "with no commit")
+    return (
+        f"on {branch} "
+        + (f"at {facts.commit[:7]}" if facts.commit else "with no commit")
+        + " with uncommitted changes" * (facts.clean is False)
+    )

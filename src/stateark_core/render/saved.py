@@ -34,6 +34,10 @@ class Afterthoughts:
 
     retired_by_part: Sequence[Item]
     steps: Sequence[DatedItem]
+    ended: Sequence[Item]
+    # Texts and questions that have stood for a while.
+    standing: Sequence[DatedItem]
+    dismissed_warnings: bool
     unreviewed_items: int
     # Set when the save changed them.
     options: ProjectOptions | None
@@ -50,7 +54,7 @@ def saved_text(
     lines = [
         f"{verb} {clip(one_line(savepoint.project_name), 60)} {savepoint.version}{branch}. "
         f"Next savepoint: base_version={result.next_base}",
-        "; ".join(_tally(own, before)).capitalize(),
+        "; ".join([*_tally(own, before), *["warning dismissed"] * more.dismissed_warnings]).capitalize(),
     ]
     if savepoint.branch != MAIN:
         lines.append(f"Read its files with version={savepoint.version}.")
@@ -99,6 +103,16 @@ def saved_text(
         Section(
             "Which of these next steps are done? Retire those", [_dated_line(each) for each in more.steps], noun="steps"
         ),
+        Section(
+            "Still so? If not, rewrite the text or retire the question",
+            list(map(_dated_line, more.standing)),
+            noun="texts and questions",
+        ),
+        Section(
+            "Left out, so taken as done (add one again if it is not)",
+            [clip(one_line(item.text), 200) for item in more.ended],
+            noun="steps and questions",
+        ),
         Section("Both were kept", list(look_alikes(before, own)), noun="look-alikes"),
         Section("Renamed to be safe everywhere", list(map(file_line, result.renamed)), noun="renamed files"),
         Section("Pending files (content not saved)", list(_pending(savepoint, more.in_inbox)), noun="pending files"),
@@ -115,6 +129,8 @@ def _hints(result: SaveResult) -> Iterator[str]:
 
 def _dated_line(dated: DatedItem) -> str:
     item = dated.item
+    if item.field in TEXT_FIELDS and not isinstance(item, Unconfirmed):
+        return f"{item.field}: {clip(one_line(item.text), 200)}"
     kind = f"unconfirmed {item_label(item.field)}" if isinstance(item, Unconfirmed) else item_label(item.field)
     return f"[{item.id}] ({kind}) {clip(one_line(item.text), 200)} ({age_of(dated)})"
 

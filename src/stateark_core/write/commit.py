@@ -72,7 +72,7 @@ def commit(
             previous_files={entry.name: entry for entry in parent.files} if parent else {},
             dropped_items=tuple(plan.dropped),
             unreflected_notes=tuple(plan.unreflected),
-            dismissed=frozenset(tending.dismissed),
+            dismissed=frozenset([*tending.dismissed, *request.explained_files]),
             opener=lambda entry: writer.folder.disk.open(f"{staging.path}/{artifact_path(entry.name)}"),
         )
         warnings += run_checks(writer, candidate)
@@ -80,11 +80,16 @@ def commit(
         warnings += still_lasting(sources, files, plan.sent)
         warnings = [finding for finding in warnings if finding.id not in tending.dismissed]
         # These change something, though neither state nor files.
-        if lineage.disputed_files or plan.dismissed or plan.options or request.reviewed:
+        if lineage.disputed_files or plan.dismissed or plan.options or request.reviewed or _states_encoding(candidate):
             warnings = [finding for finding in warnings if finding.code != "no_change"]
         savepoint = evolve(savepoint, warnings=distinct(warnings))
         writer.publish(staging, savepoint, writer.records_of(savepoint))
     return savepoint
+
+
+def _states_encoding(candidate: Candidate) -> bool:
+    before = candidate.previous_files
+    return any(entry.encoding != before.get(entry.name, entry).encoding for entry in candidate.changed_files)
 
 
 def _stage_files(

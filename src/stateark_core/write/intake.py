@@ -4,6 +4,7 @@ import base64
 import binascii
 import functools
 import os
+import stat
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,6 +44,8 @@ class Intake:
         self.sent_files: list[SentFile] = []
         self.skipped: list[str] = []
         self.warnings: list[Finding] = []
+        # For the reply alone: saved files that were replaced, though not because they changed on disk.
+        self.overwrites: list[Finding] = []
         # Saved files to drop, and those that `prune` would have dropped.
         self.deletions: list[str] = []
         self.prunable: list[str] = []
@@ -191,7 +194,7 @@ class Intake:
                 continue
             if not _is_gone(path / name.removeprefix(prefix)):
                 continue
-            if entry.folder_id != folder.folder_id:
+            if not self._copy.is_same_folder(entry.folder_id, folder.folder_id):
                 self.skipped.append(f"{entry.name} (not in the folder, so carried forward; delete it if it is gone)")
             elif prune:
                 self.deletions.append(entry.name)
@@ -221,8 +224,20 @@ class Intake:
         with stream:
             sent_file = self._with_stream(sent_file, stream)
         if sent_file.blob:
+            if known and known.sha256 not in (None, sent_file.blob.sha256):
+                self._notice_overwrite(known, sent_file, was_seen=content.was_seen(status, sent_file.blob.sha256))
             content.remember(status, sent_file.blob.sha256, read_at)
         return sent_file
+
+    def _notice_overwrite(self, known: FileEntry, sent_file: SentFile, *, was_seen: bool) -> None:
+        if self._copy.came_from_here(known) and not self._copy.is_same_folder(known.folder_id, sent_file.folder_id):
+            cause = "came from another linked folder"
+        elif was_seen:
+            cause = "was changed after the one on disk"
+        else:
+            return
+        message = f"The saved {known.name} {cause}, and the file on disk has replaced it. The version before has it."
+        self.overwrites.append(Finding("disk_differs", message, known.name))
 
     def _with_its_folder(self, sent_file: SentFile) -> SentFile:
         """A chat often sends the text of a file that it has also written to disk."""
@@ -234,10 +249,9 @@ class Intake:
 def _is_gone(path: Path) -> bool:
     """A file in a folder that cannot be read may well be there."""
     try:
-        os.lstat(path)
+        return stat.S_ISDIR(os.lstat(path).st_mode)
     except (OSError, ValueError) as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
 
 
 def _has_only_escaped_breaks(text: str) -> bool:

@@ -25,7 +25,7 @@ from stateark_core.write.result import result_of
 from stateark_core.write.writer import Writer
 
 # These concern the call rather than the content, so the merged version repeats them.
-_ABOUT_THE_CALL = ("input_problem", "state_items_dropped")
+_ABOUT_THE_CALL = ("input_problem", "state_items_dropped", "file_gone")
 
 
 def save_beside(

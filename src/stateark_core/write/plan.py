@@ -30,6 +30,7 @@ class Plan:
     retired_by_part: Sequence[Item] = ()
     reworded: Sequence[Reworded] = ()
     dropped: Sequence[Item] = ()
+    ended: Sequence[Item] = ()
     # The notes that were judged, those that the state lacks, and those that the version takes in.
     notes: Sequence[JournalEntry] = ()
     unreflected: Sequence[JournalEntry] = ()
@@ -80,6 +81,7 @@ def make_plan(
         retired_by_part=items.retired_by_part,
         reworded=items.reworded,
         dropped=items.dropped,
+        ended=items.ended,
         notes=notes,
         unreflected=items.unreflected,
         taken=[note for note in notes if note.id not in waiting],

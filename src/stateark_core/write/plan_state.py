@@ -187,6 +187,11 @@ class StatePlan:
     def arrived(self) -> list[Item]:
         return [item for item in self._arrived if item_key(item) in self._lists[item.field]]
 
+    @property
+    def ended(self) -> list[Item]:
+        """Steps and questions that a whole list left out, which is the usual way to say that they are over."""
+        return [item for item in self._vanished.values() if item.field not in GUARDED_LISTS + TEXT_FIELDS]
+
     def _pair(self, state: State, gone: Sequence[Item]) -> set[Item]:
         """Record which of these now stand in other words, and give the rest.
 
@@ -213,6 +218,11 @@ class StatePlan:
             alike = {(item.field, term_set(item.text)): item for item in standing if term_set(item.text)}
             pairs |= {item: twin for item in leftover if (twin := alike.get((item.field, term_set(item.text))))}
         self.reworded += [Reworded(new.field, was.text, new.text, was.field) for was, new in pairs.items()]
+        for was, wording in pairs.items():
+            if where := self._others.retirements.get(item_key(was)):
+                self._report(
+                    f"Another chat retired {quote(was.text)} in {where}. If [{wording.id}] says the same, retire it."
+                )
         self._settled.update(item_key(was) for was in pairs if isinstance(was, Unconfirmed))
         return {item for item in old if item not in pairs}
 

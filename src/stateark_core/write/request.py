@@ -72,6 +72,8 @@ class SaveRequest:
     problems: Sequence[InputProblem] = ()
     working_folder: str | None = None
     git: GitFacts | None = None
+    # The ids of files that the state names and a linked folder accounts for.
+    explained_files: Sequence[str] = ()
     # From an import: the day on which each item was first said, by long id, and items that had ended by then.
     days: Mapping[str, str] = field(factory=dict)
     retired_before: Sequence[Retired] = ()

@@ -7,9 +7,9 @@ from attrs import evolve
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.context import Context
 from stateark_core.model.change import Change
-from stateark_core.model.results import SaveResult
+from stateark_core.model.results import DatedItem, SaveResult
 from stateark_core.model.savepoint import Finding, Savepoint, Snapshot
-from stateark_core.model.state import all_items, list_items
+from stateark_core.model.state import all_items, list_items, text_items
 from stateark_core.read.inbox import waiting_in_inbox
 from stateark_core.read.origins import Dates
 from stateark_core.read.related import nearest_older
@@ -21,10 +21,22 @@ from stateark_core.write.plan import Plan
 _TRANSPORT_BYTES = 200
 _PURGED_ELSEWHERE = "This held what the user purged on another machine, so that was taken out. Do not send it again."
 _SAVES_BETWEEN_ASKING = 3
+_MOST_QUESTIONS = 10
 
 
 def result_of(savepoint: Savepoint) -> SaveResult:
     return SaveResult(savepoint=savepoint, warnings=savepoint.warnings, next_base=savepoint.version)
+
+
+def _worth_asking(savepoint: Savepoint, dates: Dates, plan: Plan, saves: int) -> list[DatedItem]:
+    """Texts and questions go out of date in other words than what ends them, so they are asked about by time."""
+    is_due = not saves % _SAVES_BETWEEN_ASKING
+    has_moved_on = bool(plan.retired or plan.ended)
+    if savepoint.reviewed or not (is_due or has_moved_on):
+        return []
+    texts = [item for item in text_items(savepoint.state) if item.field != "executive_summary"]
+    questions = list_items(savepoint.state, "open_questions")[-_MOST_QUESTIONS:] if is_due else []
+    return [each for each in map(dates.of, [*texts, *questions]) if each.saves_unchanged >= (1 if has_moved_on else 2)]
 
 
 def announce_save(
@@ -60,6 +72,9 @@ def announce_save(
     afterthoughts = Afterthoughts(
         retired_by_part=plan.retired_by_part,
         steps=[dates.of(step) for step in steps if step not in plan.added],
+        ended=plan.ended,
+        standing=_worth_asking(savepoint, dates, plan, len(folder.index().versions)),
+        dismissed_warnings=bool(plan.dismissed),
         unreviewed_items=dates.due_for_review,
         options=plan.options,
         in_inbox=waiting_in_inbox(context, savepoint),

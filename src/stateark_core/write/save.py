@@ -11,7 +11,6 @@ from stateark_core.errors import InvalidInputError
 from stateark_core.folders.linking import link
 from stateark_core.folders.working_copy import WorkingCopy
 from stateark_core.model.artifacts import InputProblem
-from stateark_core.model.file_names import FileFinder
 from stateark_core.model.lineage import Lineage, file_id
 from stateark_core.model.records import KEPT
 from stateark_core.model.results import SaveResult
@@ -20,6 +19,7 @@ from stateark_core.model.sources import OWNER
 from stateark_core.model.state import TEXT_FIELDS
 from stateark_core.model.versions import LATEST, MAIN, parse_branch, parse_version
 from stateark_core.read.head import Head, branch_head, edited_page_notices, version_head
+from stateark_core.write.beside_disk import edits_of_stale_copies, with_files_on_disk
 from stateark_core.write.commit import commit
 from stateark_core.write.dismissing import with_dismissals
 from stateark_core.write.intake import Intake
@@ -98,6 +98,7 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
         lineage=_with_what_still_waits(writer, base, plan.lineage),
     )
     plan = with_dismissals(writer, with_options(writer, request, plan), [base, head] if index.versions else [])
+    request, plan = with_files_on_disk(copy, base.savepoint, request, plan)
     if meanwhile:
         result, known = save_beside(writer, plan, request, meanwhile, branch)
     else:
@@ -105,28 +106,16 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
         result, known = result_of(savepoint), base.savepoint
     result = evolve(
         result,
-        warnings=(*result.warnings, *_edits_of_stale_copies(copy, request, base, plan)),
+        warnings=(
+            *result.warnings,
+            *intake.overwrites,
+            *edits_of_stale_copies(copy, request, base.snapshot.files, plan),
+        ),
         renamed=tuple(plan.renamed),
         skipped=tuple(intake.skipped),
         prunable=tuple(name for name in dict.fromkeys(intake.prunable) if name in plan.snapshot.files),
     )
     return result, known, plan
-
-
-def _edits_of_stale_copies(copy: WorkingCopy, request: SaveRequest, base: Head, plan: Plan) -> Iterable[Finding]:
-    """These are for the reply alone: Resume looks at the disk itself."""
-    edited = [each.name for each in request.files if each.edits] if copy.folders else []
-    finder = FileFinder(base.snapshot.files) if edited else None
-    for before in filter(None, map(finder.find, dict.fromkeys(edited))) if finder else ():
-        after = plan.snapshot.files.get(before.name, before)
-        changed, absent = copy.compare([before, after])
-        # A chat that made the same edit on disk has left nothing stale.
-        if len(changed) == 2 or (absent and copy.came_from_here(before)):
-            cause = "differs from the saved copy" if changed else "is gone, unlike the saved copy"
-            message = f"{before.name} in the linked folder {cause}, and an edit goes to the saved copy alone."
-            yield Finding(
-                "disk_differs", message + " To save what is on disk, send its path." * bool(changed), before.name
-            )
 
 
 def _with_what_still_waits(writer: Writer, base: Head, new: Lineage) -> Lineage:
