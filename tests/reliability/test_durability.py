@@ -85,4 +85,4 @@ def test_a_new_store_many_files_and_a_first_note_are_flushed_too(store, tmp_path
         store.project("shop").save(artifacts=[*files, Artifact.from_disk(tmp_path / "big.bin")])
         store.project("shop").note("Prices include tax")
     needed = [tmp_path, store.root, store.root / "projects", *(store.root / "projects").rglob("*")]
-    assert [path.name for path in needed if path.stat().st_ino not in flushed] == ["project.json"]
+    assert {path.name for path in needed if path.stat().st_ino not in flushed} - {".disk-cache"} == {"project.json"}

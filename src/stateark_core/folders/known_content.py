@@ -55,7 +55,8 @@ class KnownContent:
             self._new.append(_token(status, sha256))
 
     def store(self) -> None:
-        if self._new and os.access(self._project.path, os.W_OK):
+        # A first save that fails must leave nothing in its folder.
+        if self._new and self._project.name() and os.access(self._project.path, os.W_OK):
             newest = (self._stored + array("q", self._new))[-_MOST_KEPT:]
             with suppress_and_log(OSError):
                 self._project.disk.replace(self._path, [newest.tobytes()], durable=False)

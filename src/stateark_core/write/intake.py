@@ -71,7 +71,6 @@ class Intake:
             else:
                 self._take_described(artifact, sent_file)
         self.sent_files = list(map(self._with_its_folder, self.sent_files))
-        self._copy.remember()
 
     def _take_described(self, artifact: Artifact, sent_file: SentFile) -> None:
         # The content that is there counts for more than the label on it.
