@@ -104,6 +104,7 @@ def _save(writer: Writer, request: SaveRequest) -> tuple[SaveResult, Savepoint, 
     else:
         savepoint = commit(writer, plan, request, [base] if index.versions else [], branch)
         result, known = result_of(savepoint), base.savepoint
+    copy.remember()
     result = evolve(
         result,
         warnings=(
