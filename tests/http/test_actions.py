@@ -115,3 +115,22 @@ def test_drift_is_shown_and_outlasts_a_correction(server, cafe, tmp_path, progra
     git("commit", "--allow-empty", "-m", "Raise the prices")
     assert "Raise the prices" in server.act("add", server.form(cafe, field="decisions", text="Cards too")).text
     assert "Raise the prices" in server.resume(cafe) and "changed on disk" in server.page()
+
+
+def test_an_edit_of_what_was_kept_local_stays_local(server, cafe):
+    server.act("add", server.form(cafe, field="decisions", text="Shared"))
+    assert cafe.get().sync_to_cloud
+    form = server.form(cafe, field="decisions", text="Late")
+    cafe.save(State(current_state="Private"), sync_to_cloud=False)
+    server.act("add", form)
+    assert "Late" in cafe.get().state.decisions and not cafe.get().sync_to_cloud
+
+
+def test_two_rewordings_of_one_item_each_keep_their_own_page(server, cafe):
+    old = Item("decisions", "Cash only").id
+    form = server.form(cafe, item=old, text="Cards too")
+    cafe.save(reword={old: "Coins only"})
+    server.act("reword", form)
+    for text in ("Cards too", "Coins only"):
+        page = server.page(f"{cafe.path.name}/latest/items/{Item('decisions', text).id}")
+        assert f"{text}</h1>" in page and f"{text}</textarea>" in page

@@ -52,7 +52,7 @@ _STATUSES = {
     "past": N_("past"),
 }
 _DOUBTS = {
-    "dropped": N_("A chat left it out, and gave no reason."),
+    "dropped": N_("A save left it out, and gave no reason."),
     "journal": N_("A chat noted it, and never saved it."),
     "other_chat": N_("Another save replaced it at the same time."),
     "damaged": N_("It comes from a damaged version."),

@@ -23,6 +23,10 @@ class ItemEvent:
     item: Item
     reason: str = ""
 
+    @property
+    def is_end(self) -> bool:
+        return self.kind in ("retired", "left")
+
 
 @frozen
 class FileEvent:

@@ -51,7 +51,10 @@ class Submission:
 
     def save(self, title: str, *, anchor: str = "", file: str | None = None, **changes: Any) -> Outcome:
         """An ordinary savepoint from the version on the page, with `changes` as for `Project.save`."""
-        result = self.place.project.save(base=self.base, title=title, source_platform=SOURCE, **changes)
+        project, info = self.place.project, self.place.versions.by_label[self.base]
+        # A click must not carry to the mirror what a chat was told to keep on this machine.
+        may_travel = all(project.get(each).sync_to_cloud for each in (self.base, info.merges_into or info.branch))
+        result = project.save(base=self.base, title=title, source_platform=SOURCE, sync_to_cloud=may_travel, **changes)
         return self.outcome_of(result, title, anchor=anchor, file=file)
 
     def outcome_of(self, result: SaveResult, title: str, *, anchor: str = "", file: str | None = None) -> Outcome:
