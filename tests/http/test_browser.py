@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import socket
 import zipfile
 from pathlib import Path
@@ -146,7 +147,8 @@ def owner(open_tab, server, cafe):
 
 def test_add_reword_retire_and_tick_off(server, cafe, owner):
     owner.visit().unfold("Add: Decision").fill("Decision", "Seats for 2**4").press("Add", "#decisions")
-    assert "Saved as v0.2" in owner.told and "Seats for 2**4" in server.resume(cafe)
+    assert "Saved as v0.2" in owner.told and owner.follow(re.compile("^Close$")).tab.locator(".outcome").count() == 0
+    assert "Seats for 2**4" in server.resume(cafe)
     owner.follow("Closed on Mondays").fill("New wording", "水曜定休").press("Reword")
     owner.follow("Cash only").fill("It no longer holds", "cards are cheap now").press("Retire")
     owner.press("Tick off: Paint the door")

@@ -64,7 +64,7 @@ _WARNINGS = {
     "artifacts_mentioned_but_missing": N_("The state names a file that is not saved"),
     "edit_failed": N_("An edit was not applied"),
     "encoding_unknown": N_("A file is not UTF-8"),
-    "input_problem": N_("Part of a save was not applied as sent"),
+    "input_problem": N_("Part of a save needs checking"),
     "journal_not_reflected": N_("Notes are missing from the state"),
     "merge_conflict": N_("Two saves changed the same file"),
     "mirror_behind": N_("Another machine may have saved since"),

@@ -13,7 +13,7 @@ from stateark_http.web.versions import MAIN
 
 # The core knows this source: a correction leaves an unsaved chat unsaved, and drift as it was.
 SOURCE = "owner"
-# These say that a part of the action was not done.
+# These are about this very action, and may say that a part of it was not done.
 _OF_THE_ACTION = ("edit_failed", "input_problem")
 
 
@@ -73,7 +73,7 @@ class Submission:
         return Outcome(
             message % {"title": title, "version": savepoint.version},
             (slug, savepoint.version, "files", file) if file else page,
-            anchor,
+            "" if problems else anchor,
             needs_answer=bool(problems),
             warnings=problems,
             change=(slug, savepoint.version),
