@@ -39,7 +39,8 @@ def main() -> None:
 
         options = _options()
         call = Call(options.host or CLAUDE_CODE, options.event or "start", _stdin())
-        store = Store.from_env(options.root, options.env_file)
+        # Only a briefing needs plugins, to pull first. Loading them would slow the end of every turn.
+        store = Store.from_env(options.root, options.env_file, discover=call.event in ("start", "prompt"))
         write(STDOUT, answer(store, call) if options.host or options.event else plain_answer(store, call))
     gc.freeze()
 

@@ -36,7 +36,8 @@ class Autosave:
     def _at_prompt(self) -> Reply | None:
         call, texts = self._call, []
         # A turn that the person interrupted had no stop event.
-        self._record()
+        with reporting_failure():
+            self._record()
         # Gemini CLI puts what start hooks say before the first prompt.
         prompt = without_tags(call.text("prompt"), "hook_context").strip()
         if call.dialect.at_prompt is None or prompt.startswith(HOOK_MARK):
