@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
 
@@ -13,6 +13,9 @@ from stateark_core.model.savepoint import Finding
 from stateark_core.model.text import clip, one_line, without_paths
 from stateark_core.plugins import hooks
 from stateark_core.plugins.builtin import builtin_plugins
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 T = TypeVar("T")
 # A plugin that calls sys.exit must not end a save either.
@@ -84,10 +87,8 @@ class Plugins:
             return self._manager
 
     def _candidates(self) -> Iterator[tuple[str, object]]:
-        from importlib.metadata import entry_points
-
         yield from builtin_plugins().items() if self._rules else ()
-        for entry_point in sorted(entry_points(group=hooks.PROJECT) if self._discover else (), key=lambda e: e.name):
+        for entry_point in _installed() if self._discover else ():
             if entry_point.name not in self._disabled:
                 with self._guarding(entry_point.name):
                     yield entry_point.name, entry_point.load()
@@ -111,6 +112,13 @@ class Plugins:
             yield
         except _FAULTS as error:
             self._load_errors[name] = _reason(error)
+
+
+def _installed() -> "list[EntryPoint]":
+    # Slow to import, and a store that discovers nothing does without it.
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=hooks.PROJECT), key=lambda each: each.name)
 
 
 def _require_supported(caller: pluggy.HookCaller, plugin: object) -> None:
