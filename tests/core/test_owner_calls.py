@@ -66,3 +66,11 @@ def test_a_former_name_or_its_slug_finds_the_project(store):
 )
 def test_the_words_of_a_query_are_found_as_search_finds_them(query, text, marked):
     assert [text[start:end] for start, end in find_words(query, text)] == marked
+
+
+def test_a_merge_does_not_ask_again_for_an_encoding_that_one_side_has_stated(store):
+    project = store.project("cafe")
+    project.save(artifacts=[Artifact.binary("sales.csv", "品名,値段\n".encode("cp932"))])
+    assert project.save(State(current_state="Aside"), branch="side").savepoint.open_warnings
+    project.save(artifacts=[Artifact(name="sales.csv", encoding="cp932")])
+    assert not project.merge("side").savepoint.open_warnings

@@ -43,6 +43,14 @@ def test_the_fields_may_come_first_and_one_upload_serves_every_version_that_wait
     assert [paper.read("figures/図1.png", f"v0.{n}").data for n in (1, 2, 3, 5)] == [b"\0", b"\0", b"\0", None]
 
 
+def test_after_a_long_wait_the_latest_and_the_nearest_versions_are_served(server, paper):
+    for number in range(27):
+        paper.save(State(current_state=f"Draft {number}"))
+    assert server.upload(("図1.png", b"x"), project=paper.name, version="v0.1").is_success
+    waiting = [info.version for info in paper.history().versions if paper.get(info.version).pending_files]
+    assert waiting == ["v0.26", "v0.27"] and server.store.verify(paper.name).ok
+
+
 def test_several_files_arrive_exactly(server, paper):
     files = {"empty.txt": b"", "edges.bin": b"\r\n--\r\n\0\xff\r\n"}
     assert server.upload(*files.items(), project=paper.name).is_success

@@ -2,7 +2,7 @@
 
 import mimetypes
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from attrs import frozen
 
@@ -12,6 +12,8 @@ from stateark_http.logs import suppress_and_log
 from stateark_http.web.downloads import ending
 from stateark_http.web.form import SentFile
 from stateark_http.web.versions import Versions
+
+_NEAREST_VERSIONS = 25
 
 
 @frozen
@@ -53,17 +55,21 @@ def question_about(
     return None
 
 
-def others_that_wait(project: Project, label: str, name: str) -> Iterator[str]:
-    """The versions before and after `label` that have waited, without a break, for the same pending file."""
-    versions, seen, waiting = Versions(project), set(), [label]
-    while waiting:
-        if (each := waiting.pop()) in seen or each not in versions.by_label:
-            continue
-        seen.add(each)
+def versions_to_serve(project: Project, label: str, name: str) -> list[str]:
+    """`label`, and the versions around it that have waited without a break for the same pending file, oldest first.
+
+    Each costs a write of its own, so of those from which no work goes on, only the nearest are taken.
+    """
+    versions, reached = Versions(project), [label]
+    waiting: list[str] = []
+    for each in reached:
         with suppress_and_log(DamagedError):
             if any(_folded(entry.name) == _folded(name) for entry in project.get(each).pending_files):
-                yield from [each] if each != label else []
-                waiting += [*versions.by_label[each].parent_versions, *versions.children(each)]
+                waiting.append(each)
+                around = (*versions.by_label[each].parent_versions, *versions.children(each))
+                reached.extend(other for other in around if other in versions.by_label and other not in reached)
+    served = {label, *waiting[:_NEAREST_VERSIONS], *filter(versions.is_open, waiting)}
+    return list(filter(served.__contains__, versions.by_label))
 
 
 def _called(name: str, files: Sequence[FileEntry]) -> list[FileEntry]:

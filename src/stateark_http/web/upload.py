@@ -20,7 +20,7 @@ from stateark_http.access.bounded import Tickets
 from stateark_http.access.once import Once
 from stateark_http.language import gettext as _
 from stateark_http.logs import suppress_and_log
-from stateark_http.web.destinations import Question, full_name, others_that_wait, question_about
+from stateark_http.web.destinations import Question, full_name, question_about, versions_to_serve
 from stateark_http.web.failures import explained
 from stateark_http.web.form import Form, SentFile, upload_form
 from stateark_http.web.pages import Pages
@@ -127,17 +127,16 @@ class UploadPage:
             artifact = Artifact.binary(name, file.stream, note=held.form.fields.get("note") or None)
             return held.project.attach(artifact, label, max_bytes=self._store.settings.max_upload_bytes)
 
-        before, others = held.project.get(held.version), list(others_that_wait(held.project, held.version, name))
-        result = attach_to(held.version)
-        for label in others:
-            attach_to(label)
+        before, labels = held.project.get(held.version), versions_to_serve(held.project, held.version, name)
+        result = {label: attach_to(label) for label in labels}[held.version]
+        others = [label for label in labels if label != held.version]
         tip, new = Versions(held.project).tip_of(held.version), result.entry
         return _Stored(
             result,
             held.project.path.name,
             has_replaced=any(old.name == new.name and old.sha256 not in (None, new.sha256) for old in before.files),
             other_versions=others,
-            unchanged_head=None if tip in (held.version, *others) else tip,
+            unchanged_head=None if tip in labels else tip,
         )
 
     def _show(self, req: Request, resp: Response, report: _Report) -> None:
