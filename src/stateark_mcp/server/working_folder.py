@@ -18,15 +18,16 @@ _ROOTS_WAIT_SECONDS = 2
 class WorkingFolder:
     def __init__(self, store: Store) -> None:
         self._store = store
+        named = [os.environ.get("CLAUDE_PROJECT_DIR", ""), *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")]
+        self._named, self._own = list(filter(None, named)), _own_folder()
         self._roots: list[str] | None = None
 
     async def find(self, session: Any) -> str | None:
         """The first of the host's folders that is linked to a project."""
-        named = [os.environ.get("CLAUDE_PROJECT_DIR", ""), *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")]
-        if not any(named) and self._roots is None:
+        if not self._named and self._roots is None:
             self._roots = await _roots_of(session)
         # The process's own folder counts only where the host has named none.
-        folders = list(filter(None, named)) or self._roots or _own_folder()
+        folders = self._named or self._roots or self._own
         if len(folders) <= 1:
             return next(iter(folders), None)
         return await anyio.to_thread.run_sync(self._first_linked, folders)
