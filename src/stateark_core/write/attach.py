@@ -55,7 +55,9 @@ def attach(
         files, entry, findings = _plan(writer, copy, old, artifact, max_bytes)
         replaced = FileFinder(Snapshot.of(old).files).exact(entry.name)
         with Staging(writer.folder) as staging:
-            if not entry.pending and writer.carrier(staging, [], [old.version]).place(entry) is Placed.NOWHERE:
+            # Versions that get the same file one after the other share it, as saves do.
+            carrier = writer.carrier(staging, writer.index.versions[old.version].parent_versions, [old.version])
+            if not entry.pending and carrier.place(entry) is Placed.NOWHERE:
                 raise InvalidInputError(f"{entry.name} changed while it was being read. Try again.")
             kept = _keep_replaced(writer, staging, old, replaced, entry)
             warnings = _recheck(writer, staging, old, files, entry, replaced)

@@ -57,6 +57,8 @@ def still_lasting(sources: Sequence[Head], files: Mapping[str, FileEntry], sent:
         for finding in lasting:
             name = finding.artifact or ""
             unchanged = name in files and name in held and files[name].sha256 == held[name].sha256
+            # What was found of bytes in no known encoding does not hold once the other side has stated it.
+            unchanged = unchanged and (finding.code != "encoding_unknown" or not files[name].encoding)
             # A file that was sent again has just been checked afresh.
             if unchanged and (name not in sent or files[name].pending):
                 yield finding
