@@ -23,6 +23,7 @@ _EXTRAS = {
     "mcp": ("mcp", "ruamel", "tomlkit"),
     "http": ("falcon", "jinja2", "markdown_it", "pygments", "waitress"),
     "sync": ("httpx2", "obstore", "pyrage"),
+    "import": ("ijson", "markdown_it"),
 }
 # The names of the folders that each service keeps in step.
 _CLOUD_FOLDERS = {

@@ -133,7 +133,7 @@ def test_the_typescript_entry_is_replaced_and_keeps_its_env(home, name, text):
         ("cursor", b'{"mcpServers": {}, "mcpServers": {}}', "twice"),
         ("cursor", b'{"mcpServers": {"stateark": {"url": "http://localhost"}}}', "address"),
         ("cursor", "{}".encode("utf-16"), "UTF-8"),
-        pytest.param("cursor", b"[" * 100_000, "recursion", id="deep"),
+        pytest.param("cursor", b"[" * 100_000, "recursion|Stack overflow", id="deep"),
         ("codex", b"[a", "table"),
         ("hermes", b"a: [", "YAML"),
         ("hermes", b"a: 1\n---\nb: 2\n", "YAML"),

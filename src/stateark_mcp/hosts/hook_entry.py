@@ -32,7 +32,7 @@ class HookEntry:
 
     @property
     def settings(self) -> dict[str, object]:
-        """None are taken out again, because other hooks in the file need them too."""
+        """Empty: the layout's `file_defaults` stay at a removal, because other hooks in the file need them too."""
         return {}
 
     def places(self, machine: Machine) -> list[Path]:
