@@ -269,19 +269,20 @@ def test_resume_lists_what_is_new_in_the_inbox(shop, root):
 
 def test_a_step_that_a_whole_list_leaves_out_is_named(shop):
     shop.save(State(next_steps=["Pay tax", "Call the bank"]))
-    assert (
-        "taken as done (add one again if it is not)\n- Pay tax\n" in shop.save(State(next_steps=["Call the bank"])).text
-    )
+    assert "(add back any that is neither)\n- Pay tax\n" in shop.save(State(next_steps=["Call the bank"])).text
 
 
 def test_texts_are_asked_about_when_work_ends_and_with_questions_every_few_saves(shop):
     shop.save(State(resume_instructions="Print the flyers", next_steps=["Leaflets"], open_questions=["Serve wine?"]))
-    assert "resume_instructions: Print the flyers" in shop.save(retire={"Leaflets": "done"}).text
-    assert [("Print the flyers" in each.text, "Serve wine?" in each.text) for each in idle(shop, 3)] == [
+    assert [("Print the" in each.text, "Serve wine?" in each.text) for each in idle(shop, 4)] == [
+        (False, False),
         (False, False),
         (False, False),
         (True, True),
     ]
+    done = shop.save(retire={"Leaflets": "done"}, add=State(validated_findings=["500 came back"]))
+    assert "resume_instructions: Print the flyers" in done.text
+    assert "Print the" not in shop.save(retire={"wine": "no"}).text
 
 
 def test_rewording_what_another_chat_retired_is_pointed_out(shop):

@@ -20,6 +20,8 @@ class Tending:
     # The start of the id of the last version that answered a review.
     last_review: str | None = None
     saves_since_a_step_ended: int = 0
+    # Since the last review, the saves that brought items or files. One that only answers a reply does not count.
+    saves_with_news: int = 0
     # The ids of warnings that the user or a chat has dismissed.
     dismissed: tuple[str, ...] = ()
 

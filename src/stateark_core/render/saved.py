@@ -104,12 +104,12 @@ def saved_text(
             "Which of these next steps are done? Retire those", [_dated_line(each) for each in more.steps], noun="steps"
         ),
         Section(
-            "Still so? If not, rewrite the text or retire the question",
+            "If one of these is no longer so, rewrite the text or retire the question",
             list(map(_dated_line, more.standing)),
             noun="texts and questions",
         ),
         Section(
-            "Left out, so taken as done (add one again if it is not)",
+            "Left out, so taken as done or reworded (add back any that is neither)",
             [clip(one_line(item.text), 200) for item in more.ended],
             noun="steps and questions",
         ),

@@ -58,7 +58,7 @@ def commit(
             identity = " ".join([*sorted(savepoint.parents), savepoint.fingerprint or ""])
             newest = max(parent.savepoint.created_at for parent in parents)
             savepoint = evolve(savepoint, id=blake3(identity.encode()).hexdigest(16), created_at=newest)
-        tending = next_tending(writer, savepoint, sources, plan.dismissed, request.days)
+        tending = next_tending(writer, savepoint, sources, plan, request.days)
         savepoint = evolve(savepoint, tending=tending, options=plan.options or writer.index.options)
         parent = parents[0].savepoint if parents else None
         candidate = Candidate(

@@ -43,6 +43,10 @@ class Plan:
     options: ProjectOptions | None = None
     lineage: Lineage = field(factory=Lineage)
 
+    @property
+    def has_news(self) -> bool:
+        return bool(self.added or self.sent)
+
 
 def make_plan(
     parent: Snapshot,

@@ -28,11 +28,12 @@ def result_of(savepoint: Savepoint) -> SaveResult:
     return SaveResult(savepoint=savepoint, warnings=savepoint.warnings, next_base=savepoint.version)
 
 
-def _worth_asking(savepoint: Savepoint, dates: Dates, plan: Plan, saves: int) -> list[DatedItem]:
+def _worth_asking(savepoint: Savepoint, dates: Dates, plan: Plan) -> list[DatedItem]:
     """Texts and questions go out of date in other words than what ends them, so they are asked about by time."""
-    is_due = not saves % _SAVES_BETWEEN_ASKING
+    is_due = not dates.tending.saves_with_news % _SAVES_BETWEEN_ASKING
     has_moved_on = bool(plan.retired or plan.ended)
-    if savepoint.reviewed or not (is_due or has_moved_on):
+    # An answer to a reply gets no new question, and a review will ask anyway.
+    if savepoint.reviewed or dates.due_for_review or not (plan.has_news and (is_due or has_moved_on)):
         return []
     texts = [item for item in text_items(savepoint.state) if item.field != "executive_summary"]
     questions = list_items(savepoint.state, "open_questions")[-_MOST_QUESTIONS:] if is_due else []
@@ -73,7 +74,7 @@ def announce_save(
         retired_by_part=plan.retired_by_part,
         steps=[dates.of(step) for step in steps if step not in plan.added],
         ended=plan.ended,
-        standing=_worth_asking(savepoint, dates, plan, len(folder.index().versions)),
+        standing=_worth_asking(savepoint, dates, plan),
         dismissed_warnings=bool(plan.dismissed),
         unreviewed_items=dates.due_for_review,
         options=plan.options,

@@ -11,11 +11,12 @@ from stateark_core.model.tending import Origin, Tending, encode_origins, short_i
 from stateark_core.model.text import day_of
 from stateark_core.read.head import Head
 from stateark_core.read.origins import complete_tending, origin_in, statements
+from stateark_core.write.plan import Plan
 from stateark_core.write.writer import Writer
 
 
 def next_tending(
-    writer: Writer, savepoint: Savepoint, sources: Sequence[Head], dismissed: Sequence[str], days: Mapping[str, str]
+    writer: Writer, savepoint: Savepoint, sources: Sequence[Head], plan: Plan, days: Mapping[str, str]
 ) -> Tending:
     earlier = [complete_tending(writer.folder, writer.index, source.savepoint) for source in sources]
     own = origin_in(savepoint)
@@ -36,7 +37,10 @@ def next_tending(
     tending = Tending(
         origins=encode_origins({each: known.get(each, own) for each in ids}),
         last_review=short_id(savepoint.id) if savepoint.reviewed else last_review,
-        dismissed=tuple(sorted({*dismissed, *(each for tending, _ in earlier for each in tending.dismissed)})),
+        saves_with_news=0
+        if savepoint.reviewed
+        else max((each.saves_with_news for each, _ in earlier), default=0) + plan.has_news,
+        dismissed=tuple(sorted({*plan.dismissed, *(each for tending, _ in earlier for each in tending.dismissed)})),
     )
     steps_before = sources[0].savepoint.state.next_steps if sources else ()
     if steps_before and set(steps_before) <= set(savepoint.state.next_steps) and not savepoint.reviewed:
