@@ -393,3 +393,5 @@ def test_every_page_fits_and_axe_finds_no_serious_violation(server, cafe, open_t
     assert tab.locator(".conflict").count() == 1
     found["conflicts"] = faults()
     assert {path: each for path, each in found.items() if each} == {}
+    tab.evaluate("document.querySelector('h1').style.opacity = 0.2")
+    assert [rule for rule, _ in faults()] == ["color-contrast"]
