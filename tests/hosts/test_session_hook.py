@@ -23,10 +23,13 @@ def work(tmp_path, shop):
     return folder
 
 
-@pytest.fixture
-def run_hook(home, root):
+@pytest.fixture(params=["as setup registers it", "with no flags"])
+def run_hook(request, home, root):
     entry, launch = changes.hook_entry(host_named("claude-code")), Launch.current(str(root), None)
     hook = entry.value(launch, Machine.current())["SessionStart"]
+    is_plain = request.param == "with no flags"
+    if is_plain:
+        hook = {"command": sys.executable, "args": ["-P", "-m", "stateark_mcp.session_hook", "--root", str(root)]}
 
     def run(event, **variables):
         done = subprocess.run(
@@ -39,7 +42,10 @@ def run_hook(home, root):
             check=True,
         )
         assert b"Traceback" not in done.stderr
-        return done.stdout.decode(), done.stderr.decode()
+        text = done.stdout.decode()
+        if text and not is_plain:
+            text = json.loads(text)["hookSpecificOutput"]["additionalContext"]
+        return text, done.stderr.decode()
 
     return run
 

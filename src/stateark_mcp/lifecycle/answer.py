@@ -5,11 +5,11 @@ import json
 from stateark_core import Project, Store
 from stateark_mcp.lifecycle.briefing import briefing
 from stateark_mcp.lifecycle.call import Call
-from stateark_mcp.lifecycle.dialects import Reply
+from stateark_mcp.lifecycle.dialects import CURSOR, Reply
 from stateark_mcp.lifecycle.marks import Marks
 from stateark_mcp.logs import suppress_and_log
 
-# What a hook cannot record now, a later one does.
+# What a hook cannot record now, a later one reads from the transcript. Cursor gives no second chance.
 _LOCK_WAIT_MS = 5_000
 
 
@@ -21,7 +21,8 @@ def plain_answer(store: Store, call: Call) -> str:
 
 def answer(store: Store, call: Call) -> str:
     """In ASCII, which no shell between the hook and its host can garble."""
-    store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
+    if call.host != CURSOR:
+        store = store.with_settings(lock_wait_ms=min(store.settings.lock_wait_ms, _LOCK_WAIT_MS))
     reply = None if call.is_from_subagent else _reply(store, call)
     return json.dumps(reply) if reply else ""
 
@@ -35,16 +36,22 @@ def _reply(store: Store, call: Call) -> Reply | None:
     if is_start and call.launch_folder and (moved := _linked(store, call.folders)) and moved[0].path == project.path:
         # For the drift of the worktree in which the session now is.
         project = moved[0]
-    may_be_due = call.event == "prompt" and call.dialect.briefs_with_prompt
-    is_due = may_be_due and Marks(store.root).take_briefing(call.host, call.session)
     if not (call.session and store.linked_project(folder, autosave=True)):
-        if is_due and call.dialect.at_prompt:
-            return call.dialect.at_prompt(briefing(project, call.dialect.limit))
-        return call.dialect.at_start(briefing(project, call.dialect.limit)) if is_start else None
+        return _reply_without_autosave(store, project, call)
 
     from stateark_mcp.lifecycle.autosave import Autosave
 
-    return Autosave(store, project, folder, call, is_briefing_due=is_due).reply()
+    return Autosave(store, project, folder, call).reply()
+
+
+def _reply_without_autosave(store: Store, project: Project, call: Call) -> Reply | None:
+    dialect = call.dialect
+    if call.event == "start":
+        return dialect.at_start(briefing(project, dialect.limit))
+    may_be_due = call.event == "prompt" and dialect.briefs_with_prompt
+    if may_be_due and dialect.at_prompt and Marks(store.root).take_briefing(call.host, call.session):
+        return dialect.at_prompt(briefing(project, dialect.limit))
+    return None
 
 
 def _linked(store: Store, folders: list[str]) -> tuple[Project, str] | None:

@@ -15,12 +15,11 @@ _RECAP_BYTES = 3_500
 class Autosave:
     """`folder` is the session's, and linked to `project` with autosave."""
 
-    def __init__(self, store: Store, project: Project, folder: str, call: Call, *, is_briefing_due: bool) -> None:
+    def __init__(self, store: Store, project: Project, folder: str, call: Call) -> None:
         self._store, self._project, self._call = store, project, call
-        self._is_briefing_due = is_briefing_due
         self._marks = Marks(store.root)
         self._session = Session(call.host, call.session, folder, call.transcript_path)
-        self._recorder = Recorder(project, self._session)
+        self._recorder = Recorder(project, self._session, self._marks)
 
     def reply(self) -> Reply | None:
         handlers = {"start": self._at_start, "prompt": self._at_prompt, "stop": self._at_stop}
@@ -30,7 +29,6 @@ class Autosave:
         with reporting_failure():
             self._read_unread_sessions()
             self._recorder.read_on()
-            self._recorder.take_compaction()
         return self._call.dialect.at_start(self._briefing(with_recap=self._call.text("source") == "compact"))
 
     def _at_prompt(self) -> Reply | None:
@@ -42,12 +40,9 @@ class Autosave:
         prompt = without_tags(call.text("prompt"), "hook_context").strip()
         if call.dialect.at_prompt is None or prompt.startswith(HOOK_MARK):
             return None
-        if self._is_briefing_due:
+        if call.dialect.briefs_with_prompt and self._marks.take_briefing(call.host, call.session):
             with reporting_failure():
                 self._read_unread_sessions()
-            texts.append(self._briefing(with_recap=False))
-        # No start event follows compaction there, but the transcript tells of it.
-        elif call.dialect.briefs_with_prompt and self._recorder.take_compaction():
             texts.append(self._briefing(with_recap=True))
         if reminder := self._project.chats.reminder(call.host, call.session, prompt):
             texts.append(reminder)
@@ -80,7 +75,7 @@ class Autosave:
             with reporting_failure():
                 project = self._store.linked_project(session.folder, autosave=True)
                 if project and project.path == self._project.path:
-                    Recorder(project, session).read_on()
+                    Recorder(project, session, self._marks).read_on()
                     self._marks.clear_unread_if_abandoned(session)
 
     def _briefing(self, *, with_recap: bool) -> str:

@@ -6,19 +6,19 @@ from datetime import UTC, datetime
 from stateark_core import Project, Turn
 from stateark_import.transcripts import HOOK_MARK, derived_id, recognise
 from stateark_mcp.lifecycle.call import Call
-from stateark_mcp.lifecycle.marks import Session
+from stateark_mcp.lifecycle.dialects import DIALECTS
+from stateark_mcp.lifecycle.marks import Marks, Session
 
-# Put before a place, from a compaction until the model has been briefed again.
-_COMPACTED = "compacted:"
 _PAUSES_FOR_LAGGING_TRANSCRIPT = (0.05, 0.15, 0.3)
 
 
 class Recorder:
     """Reads one session's transcript. The store makes it safe to do so twice, at once, or halfway."""
 
-    def __init__(self, project: Project, session: Session) -> None:
+    def __init__(self, project: Project, session: Session, marks: Marks) -> None:
         self._chats = project.chats
         self._session = session
+        self._marks = marks
         self._last_reply = ""
 
     def read_on(self) -> None:
@@ -26,13 +26,13 @@ class Recorder:
         transcript = recognise(self._session.transcript_path)
         if transcript is None:
             return
-        stored = self._chats.place(host, session_id) or ""
-        mark = _COMPACTED if stored.startswith(_COMPACTED) else ""
-        for batch in transcript.read_on(stored.removeprefix(_COMPACTED)):
-            mark = _COMPACTED if batch.has_compaction else mark
-            place = batch.place and mark + batch.place
-            if batch.events or place != stored:
-                self._chats.record(host, session_id, batch.events, place=place)
+        place = self._chats.place(host, session_id)
+        for batch in transcript.read_on(place):
+            # No start event follows compaction in such a host.
+            if batch.has_compaction and DIALECTS[host].briefs_with_prompt:
+                self._marks.put_off_briefing(host, session_id)
+            if batch.events or batch.place != place:
+                self._chats.record(host, session_id, batch.events, place=batch.place)
             if turns := [each for each in batch.events if isinstance(each, Turn)]:
                 self._last_reply = turns[-1].text if turns[-1].role == "assistant" else ""
 
@@ -53,14 +53,6 @@ class Recorder:
             # Another run may have recorded it.
             self._last_reply = "".join(each.text for each in self._chats.read(chat.id, limit=1))
         return bool(self._last_reply) and "".join(reply.split()).endswith("".join(self._last_reply.split()))
-
-    def take_compaction(self) -> bool:
-        """True once after each reading that met a compaction."""
-        host, session_id = self._session.host, self._session.id
-        stored = self._chats.place(host, session_id) or ""
-        if stored.startswith(_COMPACTED):
-            self._chats.record(host, session_id, place=stored.removeprefix(_COMPACTED))
-        return stored.startswith(_COMPACTED)
 
 
 def record_handed(project: Project, call: Call) -> None:
