@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 
@@ -56,14 +57,35 @@ def test_a_dry_run_says_what_would_change_and_writes_nothing(store, shop):
         MOVED.partition("stateark\n")[2].partition("\n```\n\nGood")[0],
         MOVED.replace("project_name", "projectName").replace("text_content", "content"),
         answer(add={"decisions": ["A draft"]}) + MOVED,
+        re.sub(r"(?<=[]}\"])\n(?= *[]}])", ', // that\'s "all"\n', MOVED),
+        textwrap.indent(MOVED.replace("```stateark", "```json"), "   "),
     ],
-    ids=["plain", "windows", "quoted", "tildes", "json", "from a page", "bare", "sloppy", "after a draft"],
+    ids=["plain", "windows", "quoted", "tildes", "json", "page", "bare", "sloppy", "drafts", "commas", "indented"],
 )
 def test_an_answer_is_saved_however_it_was_copied(store, shop, pasted):
     assert store.import_reply(pasted).versions == ("v0.2",)
     saved = shop.get()
     assert (saved.state.decisions, saved.state.current_state) == (("Use Postgres",), "移行中")
     assert (saved.source_platform, shop.read("README.md").text) == ("handoff", "Run:\n```sh\nmake\n```\n")
+
+
+def curled(text):
+    return re.sub(r'(?<=[ \[{])"', "“", text.replace(' \\"', " \\“")).replace('"', "”")
+
+
+def test_mending_a_block_leaves_its_texts_as_they_are(store, shop):
+    texts = ["Call it “the shop”, [a, ] {b,}", "See https://example.com // and C:\\"]
+    store.import_reply(answer(add={"findings": [], "next_steps": texts}).replace('"findings": [],', "// none"))
+    assert shop.get().state.next_steps == tuple(texts)
+
+
+@pytest.mark.parametrize("fence", ["```stateark", "Copy code"])
+def test_curly_quotes_are_straightened_unless_they_may_have_changed_a_file(store, shop, fence):
+    with pytest.raises(InvalidInputError, match="quotes curly"):
+        store.import_reply(curled(MOVED).replace("```stateark", fence))
+    steps = ['Say "hi" at https://example.com', "Empty C:\\"]
+    store.import_reply(curled(answer(add={"next_steps": steps})).replace("```stateark", fence))
+    assert shop.get().state.next_steps == tuple(steps)
 
 
 def test_a_whole_chat_gives_the_answer_even_where_only_the_example_kept_its_fence(store, shop):

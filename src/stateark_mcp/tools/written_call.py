@@ -14,12 +14,17 @@ from stateark_mcp.tools.writing import save_arguments
 
 _FENCE = r"(?im)^(?P<quoted>[ >]*>)?[ \t]*(?:`{3,}|~{3,})[ \t]*(?:json[ \t]+)?stateark[ \t]*$"
 # Copying from a page, or with a block's own button, leaves the fence behind.
-_UNFENCED = r'(?im)^\{\s*"project_?name"\s*:'
+_UNFENCED = r'(?im)^[ \t\xa0]*\{\s*["“](?:project_?name|base_?version)["”]\s*:'
 # A JSON document is a call if it has one of these.
 _TELLING_KEYS = ("projectname", "baseversion", "state", "add", "retire", "artifacts", "deletedartifacts")
 # Numbers stay as they were written, and a text may hold a raw line break.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 _UNNAMED = "(no name)"
+# A text in straight quotes is matched only to be passed over. A block that is cut short stays invalid.
+_SLIPS = (
+    r'(?s)(?P<text>"(?:[^"\\]++|\\.)*+"?)|[“”](?P<curled>(?:[^"“”\\]++|\\.)*+)[“”]'
+    r"|//[^\n]*+|,(?=(?:\s|//[^\n]*+)*+[\]}])"
+)
 
 
 def read_reply(text: str) -> SaveCall | InputProblem | None:
@@ -55,7 +60,7 @@ def _parse(block: str) -> dict[str, Any]:
     # A page may indent with no-break spaces.
     block = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), block).lstrip()
     try:
-        given, _ = _JSON.raw_decode(block)
+        given, _ = _JSON.raw_decode(re.sub(_SLIPS, _mended, block))
     except json.JSONDecodeError as error:
         raise InvalidInputError(
             f"The block is cut short or is not valid JSON: {error.msg.removesuffix(' at').lower()} at its line "
@@ -63,4 +68,18 @@ def _parse(block: str) -> dict[str, Any]:
         ) from None
     if not isinstance(given, dict):
         raise InvalidInputError("The block must hold one JSON object. Ask the chat to write it again.")
+    has_files = any(without_style(key) == "artifacts" and value for key, value in given.items())
+    if has_files and re.match(r"\{\s*[“”]", block):
+        raise InvalidInputError(
+            "An editor has made the block's quotes curly, which also changes the files in it. "
+            "Copy the answer again, and save it as plain text."
+        )
     return given
+
+
+def _mended(slip: re.Match[str]) -> str:
+    """Curly quotes become straight. A comment or a trailing comma becomes spaces, so that errors keep their place."""
+    if slip["curled"] is not None:
+        inner = re.sub(r"(\\\\)|\\[“”]", lambda escape: escape[1] or r"\"", slip["curled"])
+        return f'"{inner}"'
+    return slip["text"] or " " * len(slip[0])
