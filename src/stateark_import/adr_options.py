@@ -2,7 +2,9 @@
 
 import re
 
-from stateark_import.markdown import Note, without_links, words_of
+from attrs import frozen
+
+from stateark_import.markdown import Note, Section, without_links, words_of
 from stateark_import.notes import LONGEST_ITEM, approach_and_reason
 
 # The first sort of list includes the chosen option. The second seldom does.
@@ -12,37 +14,63 @@ _ALTERNATIVES = ("alternatives", "alternatives considered", "rejected alternativ
 _CHOSEN = (
     r"(?i)chosen option\W*?[:：][* ]*(?:[\"“「'`](?P<quoted>.+?)[\"”」'`](?!\w)|(?P<plain>.+?)(?:,| because|\.?$))"
 )
-_MARKED_AS_CHOSEN = r"(?i)(?<!not )\b(?:chosen|selected)\b|(?<!不)採用|✅"
+# A mark stands by itself. The same word in "採用しない" or "only selected rows" is no more than a hint.
+_MARK = r"(?i)(?:[(（\[【]|\s[-–—])[ *✅]*(?:chosen|selected|採用)[ *]*(?:[)）\]】]|$)|^[ *]*✅|✅[ *]*$"
+_HINT = r"(?i)(?<!not )\b(?:chosen|selected|accepted|recommended)\b|(?<!不)採用"
+# Japanese has no spaces, so there a word is a run of katakana or of kanji.
+_WORD = r"[a-z\d]{3,}|[ァ-ー]{2,}|[一-鿿]{2,}"
 _LABEL = r"(?i)^\W*(?:option|alternative) \w{1,2}\b\W*"
+_SHORT_LABEL = r"^\W*(?:(?i:option|alternative)|選択肢|案)? ?([A-Z\d])(?![A-Za-z\d])"
 _DRAWBACK = r"(?i)bad, because (.+?)\.?$"
 
 
-def other_options(note: Note, decision: str) -> list[tuple[str, str]] | None:
-    """The name of each, with what spoke against it. None if the record has options, and that is not sure."""
+@frozen
+class Options:
+    """`rejected` has each name with what spoke against it. Unless `all_sure`, some are left to the model."""
+
+    chosen: str = ""
+    rejected: tuple[tuple[str, str], ...] = ()
+    all_sure: bool = True
+
+
+def options_of(note: Note, decision: str) -> Options:
     section = note.section(_OPTIONS + _ALTERNATIVES)
     if section is None:
-        return []
-    listed = [each.title for each in section.subsections] or [
-        each for block in section.blocks for each in block.entries
-    ]
-    options = {
-        each: approach_and_reason(re.sub(_LABEL, "", each) or each) for each in map(without_links, listed) if each
+        return Options()
+    listed = {without_links(each.title): _text_of(each) for each in section.subsections} or {
+        without_links(each): each for block in section.blocks for each in block.entries
     }
-    names = {entry: words_of(name) for entry, (name, _) in options.items()}
+    options = {each: approach_and_reason(re.sub(_LABEL, "", each) or each) for each in listed if each}
     if stated := re.search(_CHOSEN, decision):
+        names = {entry: words_of(name) for entry, (name, _) in options.items()}
         chosen = _called(words_of(stated["quoted"] or stated["plain"]), names)
     else:
-        chosen = [entry for entry in options if re.search(_MARKED_AS_CHOSEN, entry)]
+        chosen = [entry for entry in options if re.search(_MARK, entry)]
+    others = [entry for entry in options if entry not in chosen]
     if words_of(section.title) in _ALTERNATIVES:
-        chosen += [entry for entry, name in names.items() if name in words_of(decision)]
-    elif len(chosen) != 1:
-        return None
-    others = [
-        (name, _drawbacks(note, entry, name) or remark)
-        for entry, (name, remark) in options.items()
-        if entry not in chosen
-    ]
-    return [(name, why if len(why) <= LONGEST_ITEM else "") for name, why in others] if options else None
+        sure = [each for each in others if not _may_be_taken(each, options[each][0], listed[each], decision)]
+    else:
+        sure = others if len(chosen) == 1 else []
+    reasons = ((options[each][0], _drawbacks(note, each, options[each][0]) or options[each][1]) for each in sure)
+    return Options(
+        re.sub(_MARK, "", options[chosen[0]][0]).strip() if len(chosen) == 1 else "",
+        tuple((name, why if len(why) <= LONGEST_ITEM else "") for name, why in reasons),
+        all_sure=bool(options) and sure == others,
+    )
+
+
+def _text_of(section: Section) -> str:
+    return " ".join(text for each in section.walk() for text in (each.title, *(block.text for block in each.blocks)))
+
+
+def _may_be_taken(entry: str, name: str, text: str, decision: str) -> bool:
+    """Whether its own `text` hints so, or the decision has its label or any word of its name."""
+    label = re.match(_SHORT_LABEL, entry)
+    return bool(
+        re.search(_HINT, text)
+        or (label and re.search(rf"(?<![A-Za-z\d]){label[1]}(?![A-Za-z\d])", decision))
+        or any(word in words_of(decision) for word in re.findall(_WORD, words_of(name)) or [words_of(name)])
+    )
 
 
 def _called(wanted: str, names: dict[str, str]) -> list[str]:

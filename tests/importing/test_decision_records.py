@@ -79,10 +79,61 @@ def test_the_other_options_are_rejected_only_when_the_chosen_one_is_known(import
     assert bool(texts(result, "resume_instructions")) == (not rejected)
 
 
-def test_an_alternative_that_was_taken_is_not_rejected(imported):
-    alternatives = "## Alternatives considered\n- Redis\n- A relational one (chosen)\n- Postgres\n"
-    result = imported({"adr/7-x.md": record(decision="We use Postgres.", more=alternatives)})
+@pytest.mark.parametrize(
+    ("decision", "taken"),
+    [
+        ("We use Postgres.", "- A relational one (chosen)\n- Postgres"),
+        ("We use Postgres.", "- Managed PostgreSQL or Postgres on a VM"),
+        ("We go with option B.", "- Option B: A relational one"),
+        ("案Bとする。", "- 案B: 関係データベース"),
+        ("キャッシュは持たない。", "- キャッシュなしで動かす"),
+        ("We use Postgres.", "- A relational one\n  - This was selected"),
+    ],
+)
+def test_an_alternative_that_may_have_been_taken_is_not_rejected(imported, decision, taken):
+    result = imported({"adr/7-x.md": record(decision=decision, more=f"## Alternatives\n- Redis\n{taken}\n")})
     assert texts(result, "rejected_approaches") == ["Redis"]
+    assert "its options" in texts(result, "resume_instructions")[0]
+
+
+@pytest.mark.parametrize("other", ["Redis: 高いので採用しない", "Cache only selected rows", "Redis: ✅ quick ❌ dear"])
+def test_a_word_in_a_sentence_is_no_mark_of_the_chosen_option(imported, other):
+    result = imported({"adr/7-x.md": record(more=f"## Considered options\n- Postgres\n- {other}\n")})
+    assert texts(result, "rejected_approaches") == []
+
+
+def test_a_decision_that_gives_only_a_label_names_its_option(imported):
+    options = "## 検討した選択肢\n### A. SQLite\n### B. Postgres（採用）\n"
+    result = imported({"adr/7-x.md": record(decision="B を採用。", more=options)})
+    assert texts(result, "decisions") == ["Pick a store: B を採用。 (ADR 7; chosen: B. Postgres)"]
+    assert texts(result, "rejected_approaches") == ["A. SQLite"]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_retired"),
+    [
+        (record("Accepted. Supersedes [ADR-0007](0007-x.md)."), True),
+        (record("Accepted (supersedes ADR 7)"), True),
+        (f"---\nsupersedes: [7]\n---\n{record()}", True),
+        (record("Proposed\n\nSupersedes ADR 7"), False),
+        (record("Accepted\n\nPartly supersedes ADR 7"), False),
+        (record("Accepted\n\nSupersedes ADR 7 (its cache only)"), False),
+        (record("Accepted\n\nSupersedes ADR 17"), False),
+    ],
+)
+def test_a_later_record_retires_one_that_still_says_accepted(imported, later, is_retired):
+    imported({"adr/0007-x.md": record()})
+    result = imported({"adr/0009-y.md": later})
+    assert [each.reason for each in result.retired] == ["Superseded by ADR 9"] * is_retired
+
+
+@pytest.mark.parametrize(
+    ("field", "fields"),
+    [("[9]", []), ("ADR-0009", []), ("[]", ["decisions"]), ("9, in part", ["decisions", "resume_instructions"])],
+)
+def test_a_successor_may_stand_in_a_field_of_its_own(imported, field, fields):
+    result = imported({"adr/0007-x.md": f"---\nsuperseded-by: {field}\n---\n{record()}"})
+    assert [item.field for item in result.items] == fields
 
 
 @pytest.mark.parametrize("date", ["2024/1/15", "2024年1月15日", "January 15, 2024", "15 Jan 2024"])
