@@ -17,7 +17,8 @@ from stateark_import.places import entries
 _SHARD = r"(?i)conversations(-\d+)?\.json"
 # The first conversation's own keys come before its messages, but a long summary may come before them.
 _PEEK_BYTES = 1 << 20
-_SURROGATES = re.compile(rb"(?P<whole>\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F]..")
+# With a literal start, the search skips ordinary text quickly.
+_SURROGATES = re.compile(rb"\\(?:(?P<whole>\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|u[dD][89a-fA-F]..)")
 _MEGABYTE = 1_000_000
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
@@ -25,7 +26,13 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 def exports_at(path: Path, telling_key: str) -> list[Path]:
     """The zip or the JSON files whose conversations have `telling_key`."""
     files = [each for each in entries(path) if re.fullmatch(_SHARD, each.name)] if path.is_dir() else [path]
-    return [each for each in files if each.is_file() and re.search(rf'(?<!\\)"{telling_key}"\s*:', _start_of(each))]
+    return [each for each in files if each.is_file() and _first_telling_key(each) == telling_key]
+
+
+def _first_telling_key(path: Path) -> str | None:
+    """A later one may be inside a message, as a tool's argument."""
+    found = re.search(r'(?<!\\)"(mapping|chat_messages)"\s*:', _start_of(path))
+    return found[1] if found else None
 
 
 def _start_of(path: Path) -> str:
@@ -86,7 +93,7 @@ class _WellFormed:
             pieces.append(chunk)
         start, comma, self._rest = chunk.rpartition(b",")
         data = b"".join([*pieces, start, comma]).decode("utf-8-sig", "replace").encode()
-        return _SURROGATES.sub(lambda found: found["whole"] or rb"\ufffd", data)
+        return _SURROGATES.sub(lambda found: found[0] if found["whole"] else rb"\ufffd", data)
 
 
 def _converted(record: Any, number: int, convert: Callable[[Row], ImportedChat]) -> ImportedChat | InputProblem:

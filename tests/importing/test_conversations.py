@@ -48,7 +48,7 @@ def test_a_chatgpt_export_gives_what_the_person_last_saw_masked_and_dated(import
         {"author": {"role": "tool"}, "content": {"content_type": "text", "parts": ["tool output"]}},
         {"recipient": "python", "content": {"content_type": "code", "text": "print(1)"}},
         {"metadata": {"is_visually_hidden_from_conversation": True}},
-        "Fire it to cone 10. <private>mine</private>",
+        "Fire it to cone 10.\ue200cite\ue202turn0search1\ue201 <private>mine</private>",
     )
     talk["mapping"]["edit"] = {"parent": "Glaze0", "message": chatgpt("x", "abandoned")["mapping"]["x1"]["message"]}
     shards = {"export/conversations-000.json": [talk], "export/conversations-001.json": [chatgpt("窯", "温度は？")]}
@@ -80,6 +80,7 @@ def test_a_claude_export_in_both_its_shapes(imported, store):
         } | more
 
     blocks = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "Stoneware."}]
+    blocks.append({"type": "tool_use", "input": {"mapping": {}}})
     flat = [message(1, "human", "Which clay?"), message(2, "assistant", "hm Stoneware.", content=blocks)]
     tree_of = [
         message(1, "human", "Hi", parent_message_uuid="00000000-0000-4000-8000-000000000000"),

@@ -1,5 +1,6 @@
 """ChatGPT's data export. Each conversation is a tree, of which the person last saw one path."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from stateark_core import ImportedChat, Importer, InputProblem, Progress, Turn
 from stateark_import.conversations import exports_at, lineage, read_export
 from stateark_import.dates import time_of
 from stateark_import.json_lines import Row
+
+# The page shows a link in its place. The text has only an id, such as turn0search1.
+_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
 
 
 def find(path: Path) -> list[Path]:
@@ -47,7 +51,7 @@ def _words(message: Row) -> str:
         return ""
     # A spoken part is an object with its transcription, and a picture one with no text.
     parts = (part.get("text") if isinstance(part, dict) else part for part in content.get("parts") or [content])
-    return "\n".join(part for part in parts if isinstance(part, str)).strip()
+    return _CITATION.sub("", "\n".join(part for part in parts if isinstance(part, str))).strip()
 
 
 IMPORTER = Importer("a ChatGPT data export", find, read, holds_chats=True)
