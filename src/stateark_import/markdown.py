@@ -18,7 +18,9 @@ _FRONT_MATTER = r"(?s)\A\s*---[ \t]*\n(?P<fields>(?=\s*[\w#])(?:(?!\n\n#).)*?\n)
 # Not a YAML parser's work: Cursor writes `globs: *.ts`, which is no YAML.
 _FIELD = r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)"
 # What word processors and Japanese keyboards give for a bullet or a heading.
-_OTHER_BULLET = r"(?m)^([ \t\u3000]*)(?:[•・●◦▪‣][ \t\u3000]*|[-*+–－][\xa0\u3000]|[–－] )"
+_OTHER_BULLET = (
+    r"(?m)^([ \t\u3000]*)(?:[•・●◦▪‣][ \t\u3000]*|[-*+–－][\xa0\u3000]|[–－] |\d{1,2}[．）](?!\d)[ \u3000]*)"
+)
 _OTHER_HEADING = r"(?m)^([#＃]{1,6})[ \xa0\u3000]"
 _COMMENT = r"(?s)(`[^`]*`)|<!--.*?-->"
 

@@ -16,10 +16,14 @@ _LONGEST_LEAD_IN = 80
 _OPENING = "its opening"
 _NOTHING = ("", "none", "none yet", "n a", "tbd", "なし", "特になし", "未定")
 
-STAMP = r"\[(?P<stamp>\d{4}-\d\d-\d\d[^\]\n]*)\][ \t]*[-–:]?[ \t]*"
+STAMP = r"\\?\[(?P<stamp>\d{4}-\d\d-\d\d[^\]\\\n]*)\\?\][ \t]*[-–:]?[ \t]*"
 CATEGORY = r"\[(?P<category>[^\[\]()\d]{2,30})\][ \t]+"
 _CHECKBOX = r"\[(?P<mark>[ xX])\][ \t]+"
 _STRUCK_OUT = r"~~(?P<text>[^~]+)~~(?P<remark>.*)"
+# These only hint that a step or an issue is over, so the model judges it.
+_OVER = r"(?:\b(?:done|completed?|resolved|fixed)\b|(?<!未)完了|済)"
+_OVER_IN_HEADING = rf"(?i)[✅✔✓☑]|{_OVER}"
+_OVER_IN_ENTRY = rf"(?i)[✅✔✓☑]|[(（\[【][^()（）\[\]]{{0,4}}{_OVER}|(?:^|[-–—:：])[ *]*{_OVER}み?[ *]*(?:[:：.。]|$)"
 
 
 def approach_and_reason(entry: str) -> tuple[str, str]:
@@ -142,16 +146,25 @@ class NoteReader:
             self._unread.append(self._part)
             return
         if box := re.match(_CHECKBOX, text):
-            text = text[box.end() :]
-            retired = "ticked off" if box["mark"] != " " and field in ("next_steps", "open_questions") else None
+            is_ticked, has_open_part = box["mark"] != " ", "[ ] " in text[box.end() :]
+            if not (is_ticked and has_open_part):
+                text = text[box.end() :]
+                retired = "ticked off" if is_ticked and field in ("next_steps", "open_questions") else None
         if stamped := re.match(STAMP, text):
             text, at = text[stamped.end() :], time_of(stamped["stamp"]) or at
         if struck := re.fullmatch(_STRUCK_OUT, text):
             text, retired = struck["text"], struck["remark"].strip(" -–—:") or "struck out"
-        if words_of(text) not in _NOTHING:
+        if not (box or retired) and _may_be_over(text, field, context):
+            self._unread.append(self._part)
+        elif words_of(text) not in _NOTHING:
             text, reason = approach_and_reason(text) if field == REJECTED else (text, "")
             prefix = "".join(f"{each.strip('*').rstrip(':：.。*')}: " for each in context)
             self._items.append(ImportedItem(field, prefix + text, reason, at=at, retired=retired))
+
+
+def _may_be_over(text: str, field: str, context: Sequence[str]) -> bool:
+    hints = [re.search(_OVER_IN_ENTRY, text), *(re.search(_OVER_IN_HEADING, each) for each in context)]
+    return field in ("next_steps", "open_questions", "validated_findings") and any(hints)
 
 
 def _ends_a_text(block: Block) -> bool:

@@ -62,12 +62,26 @@ def test_any_other_heading_is_left_to_the_model(imported, heading):
         ("## Rules\nNever do this:\n\nPush to main.\n", []),
         ("## Rejected\n- **Mongo**: no joins\n- Redis — 高い\n", ["Mongo — no joins", "Redis — 高い"]),
         ("## Rules\n- None\n- ~~Use tabs~~\n## TODO\n- [x] a\n- [ ] b\n", ["b"]),
+        ("## TODO\n- [x] Checkout\n  - [ ] Apple Pay\n", ["[x] Checkout: [ ] Apple Pay"]),
+        ("## TODO\n- Complete the form\n- Use a fixed seed\n", ["Complete the form", "Use a fixed seed"]),
+        ("## 次のステップ\n１．返金\n2）領収書\n", ["返金", "領収書"]),
+        ("## Decisions\n\\[2025-03-02 10:00\\] - Use Stripe\n", ["Use Stripe"]),
         ("```\n## Rules\n- in code\n```\n<!--\n## Rules\n- in a comment\n-->\n", []),
         ("## Rules\n- Run this:\n  ```\n  make\n  ```\n- Be kind\n\n---\n- a footer\n", ["Be kind"]),
     ],
 )
 def test_an_item_keeps_the_words_around_it_that_decide_its_meaning(imported, markdown, expected):
     assert [text for _, text in items(imported({"CLAUDE.md": markdown}))] == expected
+
+
+@pytest.mark.parametrize("heading", ["Next steps", "Known issues", "Open questions"])
+@pytest.mark.parametrize(
+    "over",
+    ["- ✅ Tax", "- Tax (FIXED in 1.2)", "- Tax - done", "- 税（解決済み）", "### Completed\n- Tax", "### 完了\n- 税"],
+)
+def test_what_may_be_over_is_left_to_the_model(imported, heading, over):
+    result = imported({"CLAUDE.md": f"## {heading}\n- Refunds\n{over}\n"})
+    assert ([text for _, text in items(result)], unread(result)) == (["Refunds"], f"CLAUDE.md ({heading})")
 
 
 SAVED_OTHER_WAYS = {
@@ -253,3 +267,9 @@ def test_beads_give_steps_by_priority_and_closing_one_retires_it(imported, store
     again = imported({".beads/issues.jsonl": lines(issue(1, "Ship", status="closed", close_reason="Done"), *rest)})
     assert [(each.item, each.reason) for each in again.retired] == [("Ship (bd-1)", "closed in beads: Done")]
     assert store.project("shop").get().state.next_steps == ("Fix tax (bd-2)",)
+
+
+def test_beads_of_unclear_standing_are_left_to_the_model(imported):
+    dropped = {"id": "bd-1", "title": "Kafka", "issue_type": "decision", "status": "closed", "close_reason": "No need"}
+    result = imported({".beads/issues.jsonl": lines(dropped, {"id": "bd-2", "title": "Tax", "status": "review"})})
+    assert (items(result), unread(result)) == ([], ".beads/issues.jsonl (decision bd-1, review issues)")
