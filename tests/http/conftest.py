@@ -167,7 +167,7 @@ def open_tab(browser):
 
     def opened(**options):
         context = contexts.enter_context(contextlib.closing(browser.new_context(**options)))
-        context.set_default_timeout(2 * PATIENCE_SECONDS * 1000)
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
         tab = context.new_page()
         tab.errors = []
         tab.on("console", lambda message: message.type == "error" and tab.errors.append(message.text))
