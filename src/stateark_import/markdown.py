@@ -2,6 +2,7 @@
 
 import functools
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
@@ -61,11 +62,13 @@ class Note:
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The top-level fields, a list's items joined with commas, and the rest of `text`."""
+    """The fields at the top and under `metadata`, a list's items joined with commas, and the rest of `text`."""
     match = re.match(_FRONT_MATTER, text)
     fields = re.findall(_FIELD, match["fields"]) if match else []
     if not (match and fields):
         return {}, text
+    # Claude Code writes a memory's type and time one level down.
+    fields = re.findall(_FIELD, textwrap.dedent(dict(fields).get("metadata", ""))) + fields
     values = ((key, (line.strip().removeprefix("- ") for line in value.split("\n"))) for key, value in fields)
     joined = {key.lower(): ", ".join(line.strip("\"'") for line in lines if line) for key, lines in values}
     return joined, text[match.end() :]

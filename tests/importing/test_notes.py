@@ -173,10 +173,11 @@ def test_claude_codes_memory_folder(imported, store, path):
     files = {
         "memory/MEMORY.md": "- [Mocks](mocks.md) — testing\n- [Ann](ann.md)\n",
         "memory/mocks.md": "---\ntype: feedback\nmodified: 2025-04-01T12:00:00\n---\nDo not mock the database.\n",
+        "memory/tabs.md": "---\nname: tabs\nmetadata:\n  type: feedback\n  modified: 2025-04-01\n---\nUse tabs.\n",
         "memory/ann.md": "---\ntype: user\n---\nAnn is new to Django.\n",
     }
     result = imported(files, path)
-    assert items(result) == [("constraints", "Do not mock the database.")]
+    assert items(result) == [("constraints", "Do not mock the database."), ("constraints", "Use tabs.")]
     assert unread(result).endswith("memory/ann.md")
     assert store.project("shop").items()[-1].date == "2025-04-01"
 
