@@ -17,6 +17,7 @@ _CHOSEN = (
 # A mark stands by itself. The same word in "採用しない" or "only selected rows" is no more than a hint.
 _MARK = r"(?i)(?:[(（\[【]|\s[-–—])[ *✅]*(?:chosen|selected|採用)[ *]*(?:[)）\]】]|$)|^[ *]*✅|✅[ *]*$"
 _HINT = r"(?i)(?<!not )\b(?:chosen|selected|accepted|recommended)\b|(?<!不)採用"
+_REFUSAL = r"(?i)[(\[](?:rejected|not chosen)[)\]]|\b(?:rejected|not chosen) because|why rejected|不採用"
 # Japanese has no spaces, so there a word is a run of katakana or of kanji.
 _WORD = r"[a-z\d]{3,}|[ァ-ー]{2,}|[一-鿿]{2,}"
 _LABEL = r"(?i)^\W*(?:option|alternative) \w{1,2}\b\W*"
@@ -33,7 +34,8 @@ class Options:
     all_sure: bool = True
 
 
-def options_of(note: Note, decision: str) -> Options:
+def options_of(note: Note, decision: str, in_full: Section | None) -> Options:
+    """`decision` is as its item states it, and `in_full` the section that it comes from."""
     section = note.section(_OPTIONS + _ALTERNATIVES)
     if section is None:
         return Options()
@@ -47,10 +49,12 @@ def options_of(note: Note, decision: str) -> Options:
     else:
         chosen = [entry for entry in options if re.search(_MARK, entry)]
     others = [entry for entry in options if entry not in chosen]
-    if words_of(section.title) in _ALTERNATIVES:
-        sure = [each for each in others if not _may_be_taken(each, options[each][0], listed[each], decision)]
-    else:
-        sure = others if len(chosen) == 1 else []
+    doubted = set() if len(chosen) == 1 else set(others)
+    if words_of(section.title) in _ALTERNATIVES and in_full:
+        said = f"{decision} {_text_of(in_full, without=section)}"
+        doubted = {each for each in others if _may_be_taken(each, options[each][0], listed[each], said)}
+    refused = {each for each in others if re.search(_REFUSAL, listed[each]) and not re.search(_HINT, listed[each])}
+    sure = [each for each in others if each in refused or each not in doubted]
     reasons = ((options[each][0], _drawbacks(note, each, options[each][0]) or options[each][1]) for each in sure)
     return Options(
         re.sub(_MARK, "", options[chosen[0]][0]).strip() if len(chosen) == 1 else "",
@@ -59,17 +63,19 @@ def options_of(note: Note, decision: str) -> Options:
     )
 
 
-def _text_of(section: Section) -> str:
-    return " ".join(text for each in section.walk() for text in (each.title, *(block.text for block in each.blocks)))
+def _text_of(section: Section, without: Section | None = None) -> str:
+    inner = (_text_of(each, without) for each in section.subsections if each is not without)
+    return " ".join([section.title, *(block.text or " ".join(block.entries) for block in section.blocks), *inner])
 
 
 def _may_be_taken(entry: str, name: str, text: str, decision: str) -> bool:
     """Whether its own `text` hints so, or the decision has its label or any word of its name."""
     label = re.match(_SHORT_LABEL, entry)
+    words = words_of(decision)
     return bool(
         re.search(_HINT, text)
         or (label and re.search(rf"(?<![A-Za-z\d]){label[1]}(?![A-Za-z\d])", decision))
-        or any(word in words_of(decision) for word in re.findall(_WORD, words_of(name)) or [words_of(name)])
+        or any(word in words for word in re.findall(_WORD, words_of(name)) or [words_of(name)])
     )
 
 

@@ -85,6 +85,7 @@ def test_the_other_options_are_rejected_only_when_the_chosen_one_is_known(import
         ("We use Postgres.", "- A relational one (chosen)\n- Postgres"),
         ("We use Postgres.", "- Managed PostgreSQL or Postgres on a VM"),
         ("We go with option B.", "- Option B: A relational one"),
+        ("As follows.\n\n### Storage\n\nIt is Postgres.", "- Postgres"),
         ("案Bとする。", "- 案B: 関係データベース"),
         ("キャッシュは持たない。", "- キャッシュなしで動かす"),
         ("We use Postgres.", "- A relational one\n  - This was selected"),
@@ -100,6 +101,13 @@ def test_an_alternative_that_may_have_been_taken_is_not_rejected(imported, decis
 def test_a_word_in_a_sentence_is_no_mark_of_the_chosen_option(imported, other):
     result = imported({"adr/7-x.md": record(more=f"## Considered options\n- Postgres\n- {other}\n")})
     assert texts(result, "rejected_approaches") == []
+
+
+@pytest.mark.parametrize("heading", ["Considered options", "Alternatives"])
+@pytest.mark.parametrize("refusal", ["Rejected because it is dear.", "高いので不採用。"])
+def test_an_option_that_says_it_was_rejected_is(imported, heading, refusal):
+    options = f"## {heading}\n### Own store\nCheap.\n### Hosted store\n{refusal}\n"
+    assert texts(imported({"adr/7-x.md": record(more=options)}), "rejected_approaches") == ["Hosted store"]
 
 
 def test_a_decision_that_gives_only_a_label_names_its_option(imported):

@@ -171,7 +171,7 @@ class _Record:
         gist = self._gist()
         statement = f"{self._title}: {gist}" if gist else self._title
         source = f"{self.label}; {replaces}" if replaces else self.label
-        options = options_of(self._note, statement)
+        options = options_of(self._note, statement, self._decision)
         if words_of(options.chosen) not in words_of(statement):
             # "We take option B" does not stand alone.
             source += f"; chosen: {options.chosen}"
