@@ -69,3 +69,18 @@ def test_with_many_chats_a_new_turn_rebuilds_one_index_and_none_changes_an_answe
     shutil.rmtree(indexes)
     indexes.write_bytes(b"in the way")
     assert found(Store(root), "walrus") == expected
+
+
+def test_a_long_chat_is_indexed_in_parts_that_follow_every_change(root, store, shop):
+    first = user("walrus")
+    chat = shop.chats.record("codex", "s", [first, *(assistant("." * 200) for _ in range(2100)), user("walrus too")])
+    assert sorted(found(store, "walrus")) == ["walrus", "walrus too"]
+    stored = {path: path.read_bytes() for path in (shop.path / ".search-cache.chats").iterdir()}
+    shop.chats.record("codex", "s", [last := user("narwhal")])
+    assert found(store, "narwhal") == ["narwhal"]
+    assert (len(stored), sum(path.read_bytes() != data for path, data in stored.items())) == (3, 1)
+    assert len([hit for hit in store.search("", since="2000-01-01") if hit.chat]) == 1
+    shop.chats.record("codex", "s", [Turn(first.id, "user", "beluga"), Rewind(last.id)])
+    assert [found(store, word) for word in ("beluga", "narwhal")] == [["beluga"], []]
+    shop.chats.delete(chat.chat_id)
+    assert (places_holding(root, "walrus"), found(store, "walrus")) == ([], [])

@@ -1,8 +1,9 @@
 """All about a chat but its words. It is a cache, which spares each recording the reading of the whole chat."""
 
+import bisect
 import json
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO, Any, Self
 
 from blake3 import blake3
@@ -88,6 +89,11 @@ class Outline:
     def is_rewound(self, position: int) -> bool:
         return bool(self._flags[position] & _REWOUND)
 
+    def fingerprint(self, part: range) -> str:
+        """Changes with the title, and with anything about the turns at these positions."""
+        columns = (column[part.start : part.stop] for column in (self.times, self._content_hashes, self._flags))
+        return blake3(b"".join([*map(bytes, columns), self.about.title.encode()])).hexdigest(16)
+
     def standing(self) -> list[int]:
         """The positions of the turns that were not rewound."""
         return [position for position, flags in enumerate(self._flags) if not flags & _REWOUND]
@@ -108,6 +114,15 @@ class Outline:
             if self._flags[position] & (_BY_USER | _EDITS):
                 whole = len(found)
         return found[::-1]
+
+    def last_within_an_exchange(self, moments: Sequence[float]) -> float:
+        """The last of the sorted `moments` at which the assistant was still to speak, or 0."""
+        for position in reversed(range(1, len(self))):
+            if not self._flags[position] & (_BY_USER | _IMPORTED):
+                earlier = bisect.bisect_right(moments, self.times[position])
+                if earlier and moments[earlier - 1] >= self.times[position - 1]:
+                    return moments[earlier - 1]
+        return 0
 
     def by_user(self, positions: Iterable[int]) -> list[int]:
         return [position for position in positions if self._flags[position] & _BY_USER]

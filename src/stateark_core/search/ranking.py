@@ -105,11 +105,10 @@ def newest_first(projects: Sequence[Indexed], query: Query) -> list[Candidate]:
             each.entry.field,
         ),
     )
-    once: dict[tuple[Indexed, str], Candidate] = {}
+    once: dict[tuple[str, str], Candidate] = {}
     for candidate in found:
-        once.setdefault(
-            (candidate.project, candidate.entry.name or candidate.entry.chat or candidate.entry.key), candidate
-        )
+        entry = candidate.entry
+        once.setdefault((candidate.project.folder.slug, entry.name or entry.chat or entry.key), candidate)
     return list(once.values())
 
 
