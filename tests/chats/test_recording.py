@@ -129,6 +129,7 @@ def test_any_way_of_reading_a_transcript_gives_the_same_chat(tmp_path_factory, d
         ("a <private>HIDDEN</private> b <PRIVATE>\nHIDDEN\n</Private> c", "a [private] b [private] c"),
         ("a <private>HIDDEN <private>HIDDEN</private> HIDDEN</private> b", "a [private] b"),
         ("a <private>HIDDEN and\nthe rest", "a [private]"),
+        ("前\uff1cprivate\uff1eHIDDEN\uff1c\uff0fprivate\uff1e後", "前[private]後"),
         ("a </private> b List<privateKey>", "a </private> b List<privateKey>"),
     ],
 )

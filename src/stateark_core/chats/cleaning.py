@@ -13,7 +13,8 @@ from stateark_core.model.purged import Eraser
 from stateark_core.model.text import clip, one_line
 
 LEFT_OUT = "[private]"
-_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
+# A Japanese input method types the brackets and the slash at full width.
+_PRIVATE_TAG = re.compile(r"[<\uff1c]([/\uff0f]?)private(?:\s[^<>\uff1c\uff1e]{0,200})?[>\uff1e]", re.IGNORECASE)
 
 
 def without_private(text: str) -> str:
