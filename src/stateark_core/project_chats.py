@@ -138,7 +138,7 @@ class Chats:
 
     @explaining_os_errors()
     def unsaved(self) -> tuple[UnsavedChat, ...]:
-        """The chats that went on after the last savepoint, the latest first, each with about its last 200 turns."""
+        """The chats with turns that no savepoint took in, the latest first, each with about its last 200 turns."""
         from stateark_core.chats.unsaved import unsaved_chats
 
         return tuple(unsaved_chats(self._folder()))

@@ -12,7 +12,7 @@ class Bookmark:
     # The reader's own note of how far it got in the transcript, and when it last looked.
     place: str | None = None
     read_at: float = 0.0
-    # The id of the savepoint since which the model was last asked for one, and after how many exchanges that was.
+    # Up to when the chat was saved as the model was last asked for a savepoint, and how many exchanges later that was.
     asked_since: str = ""
     asked_at_exchange: int = 0
     # The ids of the items that the model was reminded of.

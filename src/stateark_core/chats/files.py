@@ -1,4 +1,4 @@
-"""A project's `chats/` folder. Only a caller that holds the project's lock writes to it."""
+"""A project's `chats/` folder. Only a caller that holds the project's lock writes to it, but for `TOLD`."""
 
 import contextlib
 import io
@@ -18,7 +18,7 @@ from stateark_core.logs import suppress_and_log
 from stateark_core.model.chats import CHATS, Chat, Turn
 
 SUFFIX, DELETED_SUFFIX = ".ndjson", ".deleted"
-OUTLINES, BOOKMARKS, GITIGNORE = ".outlines", ".bookmarks", ".gitignore"
+OUTLINES, BOOKMARKS, TOLD, GITIGNORE = ".outlines", ".bookmarks", ".told", ".gitignore"
 # Search's indexes of chats. They lie in the project's folder, under a name that every release's purge deletes.
 INDEXES = ".search-cache.chats"
 _INDEX_PREFIX = "group"
@@ -75,7 +75,8 @@ class ChatFolder:
         """The relative paths of the chats and of what is kept beside each. Anything else is a stray."""
         chat_ids = self.stamps()
         bookmarks = (f"{BOOKMARKS}/{each}.json" for each in self.bookmarked_ids())
-        return [GITIGNORE, *bookmarks, *(name for each in chat_ids for name in (each + SUFFIX, f"{OUTLINES}/{each}"))]
+        chats = (name for each in chat_ids for name in (each + SUFFIX, f"{OUTLINES}/{each}"))
+        return [GITIGNORE, TOLD, *bookmarks, *chats]
 
     def create(self) -> None:
         self.disk.make_folders(self.path)

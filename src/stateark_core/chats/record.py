@@ -13,7 +13,7 @@ from stateark_core.chats.lines import About, Line, Said
 from stateark_core.chats.locking import announce_chats, lock_chats
 from stateark_core.chats.outline import Outline
 from stateark_core.chats.removal import oldest_kept, remove_expired_daily
-from stateark_core.chats.unsaved import last_savepoint
+from stateark_core.chats.saved import savepoint_times
 from stateark_core.context import Context
 from stateark_core.disk.purge_marks import all_marks
 from stateark_core.model.chats import Recorded, Rewind, Turn
@@ -59,7 +59,7 @@ def _time_for_undated(chat: ChatFile, events: Sequence[Event], last_read_at: flo
     if imported or all(times):
         return next(filter(None, times), time.time())
     # Such a turn was said at some time since the last reading. If a savepoint was too, this exchange asked for it.
-    saved_at = seconds_of(last_savepoint(chat.folder.project).created_at)
+    saved_at = max(savepoint_times(chat.folder.project), default=0)
     return last_read_at if 0 < last_read_at <= saved_at else time.time()
 
 
@@ -106,6 +106,9 @@ class _Addition:
             self._result = evolve(self._result, rewritten=self._result.rewritten + 1)
 
     def _new_turn(self, turn: Turn, *, imported: bool) -> None:
+        if turn.role == "assistant" and not imported:
+            # The reply ends the exchange, so any savepoint since the prompt lies before it.
+            self._undated_at = time.time()
         # A time in the future would keep the turn unsaved through every savepoint until then.
         said_at = min(max(seconds_of(turn.at or ""), 0) or self._undated_at, time.time())
         if imported:

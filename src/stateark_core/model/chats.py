@@ -86,7 +86,7 @@ class Recorded:
 
 @frozen(kw_only=True)
 class UnsavedChat:
-    """A `chat` that went on after the last savepoint, for so many `exchanges`, and the last of those `turns`."""
+    """A `chat` with so many `exchanges` that no savepoint has taken in, and the last of those `turns`."""
 
     chat: Chat
     exchanges: int

@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from stateark_core.model.chats import Chat, Turn, UnsavedChat
-from stateark_core.model.text import byte_length, clip, count, head_bytes, listing, one_line, quote, short_time
+from stateark_core.model.text import (
+    byte_length,
+    clip,
+    count,
+    head_bytes,
+    listing,
+    one_line,
+    quote,
+    seconds_of,
+    short_time,
+)
 from stateark_core.render.folding import LEADING, Section, bullet
 
 _CUT = " […] "
@@ -51,11 +61,16 @@ def _edits(files: Sequence[str], most: int = 5) -> str:
     return f"edited {listing((quote(name, 100) for name in files), most)}" if files else ""
 
 
-def unsaved_notice(unsaved: Sequence[UnsavedChat]) -> str:
+def unsaved_notice(unsaved: Sequence[UnsavedChat], last_saved_at: float) -> str:
     latest, others = unsaved[0].chat, len(unsaved) - 1
-    subject = f"A chat in {_host(latest)} went on after the last savepoint, until {short_time(latest.last_at)}"
-    also = f", and so did {count(others, 'other')}" if others else ""
-    return f"{subject}{also}. What matters there should go into a new savepoint."
+    subject, until = f"A chat in {_host(latest)} went on", f"until {short_time(latest.last_at)}"
+    if seconds_of(unsaved[-1].chat.last_at) > last_saved_at:
+        also = f", and so did {count(others, 'other')}" if others else ""
+        facts = f"{subject} after the last savepoint, {until}{also}."
+    else:
+        also = f" or {count(others, 'other')}" if others else ""
+        facts = f"{subject} {until}. The last savepoint was made without it{also}."
+    return f"{facts} What matters there should go into a new savepoint."
 
 
 def unsaved_sections(unsaved: Sequence[UnsavedChat], max_bytes: int) -> list[Section]:
@@ -125,7 +140,7 @@ def both_ends(text: str, max_bytes: int) -> str:
 
 def savepoint_request(project: str, exchanges: int) -> str:
     return (
-        f"This chat has had {count(exchanges, 'exchange')} since the last StateArk savepoint of "
+        f"This chat has had {count(exchanges, 'exchange')} that are in no StateArk savepoint of "
         f"{quote(project, 200)}, and the user has turned on autosave. Make one now with the savepoint tool: "
         "what was decided, rejected and found, and what comes next. Then tell the user in one line."
     )
