@@ -64,3 +64,10 @@ def test_neither_the_prompt_nor_purged_text_stays(root, shop, remind):
     shop.purge(text="one more service")
     assert places_holding(root, "walrus") + places_holding(root, "one more service") == []
     assert "[purged]" in remind("Redis", "later")
+
+
+def test_a_name_in_capitals_is_not_the_everyday_word(shop):
+    shop.save(add=State(rejected_approaches=[Rejected("LINEで通知を送る", "審査が重い")]))
+    assert shop.chats.reminder("codex", "s", "Fix the typo on line 42") is None
+    assert "審査が重い" in shop.chats.reminder("codex", "s", "LINEはどう?")
+    assert "審査が重い" in shop.chats.reminder("codex", "other", "line通知にしよう")

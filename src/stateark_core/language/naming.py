@@ -12,7 +12,7 @@ from stateark_core.language.scripts import HAN, HIRAGANA, KATAKANA, regex
 from stateark_core.language.terms import TERMS_VERSION, is_unspaced, terms, words
 
 # Stored cues are good only for the rules that made them. Raise the number with any change to those.
-CUES_VERSION = f"1 {TERMS_VERSION}"
+CUES_VERSION = f"2 {TERMS_VERSION}"
 # What a word weighs. With no table of frequencies, length stands for rarity: a usual word weighs 1.
 _NAME, _LONGEST_WORD, _STILL_HOLDS = 1.5, 2.5, 0.2
 _USUAL_LETTERS, _USUAL_KATAKANA, _USUAL_HAN = 6, 4.5, 2
@@ -48,7 +48,9 @@ def cues_of(statement: str, standing: AbstractSet[str]) -> list[Cue]:
         # A name of one word is enough by itself. "Google" is not, for "Google Calendar".
         is_whole_name = names[place] and sum(names[max(place - 1, 0) : place + 2]) == 1
         least = _ENOUGH if own[place] and is_whole_name and len(word) >= _SHORTEST_TELLING_NAME else 0
-        cues[_terms_of(word)] = Cue(_terms_of(word), max(weights[place] / sum(weights), least), own[place])
+        # In small letters, a name such as LINE or REST may be an everyday word, so it counts half.
+        capitals = (word,) if least and word.isupper() else ()
+        cues[_terms_of(word)] = Cue(_terms_of(word) + capitals, max(weights[place] / sum(weights), least), own[place])
     return list(cues.values())
 
 
@@ -84,7 +86,10 @@ class Prompt:
     def __init__(self, text: str) -> None:
         if len(text) > 2 * _PROMPT_END_CHARS:
             text = f"{text[:_PROMPT_END_CHARS]}\n{text[-_PROMPT_END_CHARS:]}"
-        self._sentences = [set(terms(sentence)) for sentence in regex(_END_OF_SENTENCE).split(text)]
+        self._sentences = [
+            {*terms(sentence), *filter(str.isupper, _words(sentence))}
+            for sentence in regex(_END_OF_SENTENCE).split(text)
+        ]
         self._terms = set().union(*self._sentences)
 
     def names(self, cues: Sequence[Cue]) -> float:

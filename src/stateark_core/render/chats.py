@@ -86,7 +86,7 @@ def unsaved_sections(unsaved: Sequence[UnsavedChat], max_bytes: int) -> list[Sec
 
 
 def recap_text(unsaved: UnsavedChat, max_bytes: int) -> str:
-    title = f"This chat ({unsaved.chat.id}) since the last savepoint"
+    title = f"This chat ({unsaved.chat.id}) since it was last saved"
     return head_bytes(str(_section(unsaved, title, max_bytes)).lstrip("\n"), max_bytes)
 
 
