@@ -275,3 +275,9 @@ def test_most_questions_find_their_decision_among_the_first_three(store):
         decide(store.project(case["project"]), *case["decisions"])
         answered += [q["answer"] in snippets(store, q["ask"], project=case["project"])[:3] for q in case["questions"]]
     assert sum(answered) / len(answered) >= 0.72
+
+
+def test_why_not_asks_about_the_rest_of_the_query(shop, store):
+    shop.save(retire={"Use SQLite": "too few writers"}, add=State(constraints=["Do not ship on Fridays"]))
+    assert "SQLite" in store.search("why not SQLite")[0].snippet
+    assert "Fridays" in store.search("not").text

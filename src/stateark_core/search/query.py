@@ -70,6 +70,8 @@ def parse_query(text: str | None, since: str | date | None, until: str | date | 
         raise InvalidInputError("since is later than until. For a single day, give both the same date.")
     rest, serials = split_serials(text)
     spelled = list(dict.fromkeys(words(rest)))
+    # "Why not SQLite?" asks about SQLite.
+    spelled = [word for word in spelled if terms_of_words([word]) != ["not"]] or spelled
     return Query(
         text,
         " ".join(plain(text).split()),
