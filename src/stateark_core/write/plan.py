@@ -6,10 +6,11 @@ from typing import Any
 from attrs import field, frozen
 
 from stateark_core.model.artifacts import FileEntry
-from stateark_core.model.journal import JournalEntry
+from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
 from stateark_core.model.lineage import Lineage
 from stateark_core.model.records import UNUSED_INPUT
 from stateark_core.model.savepoint import Finding, Snapshot
+from stateark_core.model.sources import OWNER
 from stateark_core.model.state import Item, Retired, Reworded, all_items
 from stateark_core.model.tending import ProjectOptions
 from stateark_core.write.plan_files import FilePlan
@@ -69,9 +70,12 @@ def make_plan(
     items.retire(request.retire)
     items.reword(request.reword)
     items.add(all_items(request.add))
-    state, unconfirmed = items.settle(keep_notes=keep_notes)
+    is_correction = request.source_platform == OWNER
+    state, unconfirmed = items.settle(keep_notes=keep_notes or is_correction)
     require_state_size(state)
-    waiting = {note.id for note in items.unreflected} if keep_notes else set()
+    waiting = {note.id for note in items.unreflected} if keep_notes or is_correction else set()
+    # A correction takes in no work, so every note that it does not settle waits for a chat's savepoint.
+    waiting |= {note.id for note in notes if is_correction and is_routine(as_unconfirmed(note))}
     kept = f" Its content is kept in {UNUSED_INPUT}."
     problems = [Finding("input_problem", each.message + kept * (each.value is not None)) for each in request.problems]
     unused = [{"field": each.field, "value": each.value} for each in request.problems if each.value is not None]
@@ -87,7 +91,7 @@ def make_plan(
         dropped=items.dropped,
         ended=items.ended,
         notes=notes,
-        unreflected=items.unreflected,
+        unreflected=[] if is_correction else items.unreflected,
         taken=[note for note in notes if note.id not in waiting],
         warnings=[*problems, *items.warnings, *files.warnings],
         misfits=[*files.misfits, *items.misfits],

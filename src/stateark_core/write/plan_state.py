@@ -106,6 +106,8 @@ class StatePlan:
     def retire(self, reasons: Mapping[str, str]) -> None:
         for wanted, reason in reasons.items():
             exact = self._by_id(wanted) or self._own.by_text(wanted) or self._by_text_elsewhere(wanted)
+            # A long text can be retired by the save that empties it.
+            exact = exact or ItemLookup(list(self._vanished.values())).by_id(wanted)
             items = exact or self._own.by_part(wanted) or self._others_items.by_part(wanted)
             if len({text_key(item.text) for item in items}) != 1:
                 self.misfits.append(Misfit(self._no_match(wanted, items), retire={wanted: reason}))
