@@ -66,7 +66,7 @@ def remember(prompts: Prompts, prompt: str, parent: str = "") -> None:
 def derived_id(text: str, *marks: object) -> str:
     """An id for a message that has none that can be relied on."""
     # A short secret could be guessed from its hash.
-    public = text.lower().partition("<private")[0]
+    public = text.lower().replace("\uff1c", "<").partition("<private")[0]
     return hashlib.sha256(ascii((public, *marks)).encode()).hexdigest()[:20]
 
 
