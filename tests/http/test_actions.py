@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from stateark_core import Artifact, Item, State
+from stateark_core import Artifact, Item, Rejected, State
 from support import tree
 
 
@@ -97,9 +97,63 @@ def test_a_choice_of_sides_is_asked_again_after_a_save_that_it_did_not_see(serve
 
 
 def test_a_stale_removal_spares_a_file_that_a_chat_has_changed(server, cafe):
-    form = server.form(cafe, name="menu.txt")
+    form = server.form(cafe, name="menu.txt", shown=cafe.get().files[0].sha256)
     cafe.save(artifacts=[Artifact.text("menu.txt", "soup\n")])
     assert "removes the file" in server.act("remove-file", form).text and cafe.read("menu.txt").text == "soup\n"
+
+
+@pytest.mark.parametrize(("action", "name"), [("remove-file", "plan.txt"), ("replace-file", "menu.txt")])
+def test_a_stale_page_spares_a_file_that_was_uploaded_since(server, cafe, action, name):
+    cafe.save(artifacts=[Artifact.pending("plan.txt")])
+    form = server.form(cafe, name=name, shown={each.name: each.sha256 or "" for each in cafe.get().files}[name])
+    assert server.upload((name, b"uploaded"), project=cafe.name).is_success
+    page = server.act(action, form, files={"file": (name, b"late")})
+    assert "nothing was changed" in page.text and cafe.read(name).data == b"uploaded"
+
+
+@pytest.mark.parametrize(("file", "doubt"), [(("menu.txt", b""), "is empty"), (("a.pdf", b"%PDF"), "another sort")])
+def test_an_unlikely_replacement_is_pointed_out(server, cafe, file, doubt):
+    form = server.form(cafe, name="menu.txt", shown=cafe.get().files[0].sha256)
+    assert doubt in server.act("replace-file", form, files={"file": file}).text
+
+
+def test_a_stale_review_saves_its_marks_and_does_not_vouch_for_what_it_never_showed(server, cafe):
+    cafe.save(add=State(decisions=["Closed on Mondays"]))
+    form = server.form(cafe) | {f"verdict-{Item('decisions', 'Cash only').id}": "retire"}
+    cafe.save(add=State(decisions=["Closed on Sundays"]))
+    page = server.act("review", form)
+    assert "finish the review again" in page.text and "Related items" in page.text and "Sundays" in page.text
+    assert "Cash only" not in server.resume(cafe)
+    assert "related items" in server.page(name=cafe.name, attention=1)
+    server.act("review", server.form(cafe))
+    assert "No project fits" in server.page(name=cafe.name, attention=1)
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_a_correction_leaves_the_notes_that_it_does_not_settle(server, cafe, is_stale):
+    form = server.form(cafe, field="decisions", text="Dogs are welcome")
+    if is_stale:
+        cafe.save(State(current_state="Later"))
+    cafe.note("Sanded half of the floor")
+    cafe.note("Pay through Stripe", type="decision")
+    cafe.note("Dogs are welcome", type="decision")
+    server.act("add", form)
+    resume = server.resume(cafe)
+    assert "Sanded" in resume and "Stripe" in resume and resume.count("Dogs") == 1
+    assert "nconfirmed" not in resume and "Warnings" not in resume
+    assert len(cafe.save(State(current_state="Taken in")).savepoint.journal) == 2
+
+
+def test_an_emptied_text_is_retired_and_not_doubted(server, cafe):
+    cafe.save(State(current_state="Fitting out"))
+    assert "outcome good" in server.act("write", server.form(cafe, field="current_state", text=" ")).text
+    assert "Fitting out" not in server.resume(cafe) and "Fitting out" in server.page(f"{cafe.path.name}/-/retired")
+
+
+def test_a_reason_that_cannot_be_removed_is_not_reported_as_removed(server, cafe):
+    cafe.save(add=State(rejected_approaches=[Rejected("Lunch", "no time")]))
+    form = server.form(cafe, item=Item("rejected_approaches", "Lunch").id, text="Lunch", reason="")
+    assert server.act("reword", form).status_code == 400
 
 
 def test_drift_is_shown_and_outlasts_a_correction(server, cafe, tmp_path, program):

@@ -1,8 +1,9 @@
 """What waits for the owner in a project."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from stateark_core import DatedItem, Drift, FileEntry, Finding, Project, Resume, StateArkError, Unconfirmed, UnsavedChat
 
@@ -19,6 +20,8 @@ class Attention:
     unsaved_chats: Sequence[UnsavedChat] = ()
     drift: Drift | None = None
     review_due: bool = False
+    # Only for a card. A project's page has the items themselves.
+    has_related: bool = False
 
     def __bool__(self) -> bool:
         return self != Attention()
@@ -39,11 +42,25 @@ def attention_in(project: Project, resume: Resume, *, is_open: bool = True) -> A
     )
 
 
-def attention_for_a_card(project: Project) -> Attention:
-    try:
-        return attention_in(project, project.resume(pull=False))
-    except StateArkError as error:
-        return Attention(warnings=(Finding("artifact_damaged", str(error)),))
+class Cards:
+    """Finding related items costs far more than the rest of a card, so the answer lasts until the project changes."""
+
+    def __init__(self) -> None:
+        self._has_related: dict[Path, tuple[object, bool]] = {}
+
+    def attention_in(self, project: Project) -> Attention:
+        try:
+            resume = project.resume(pull=False)
+            return evolve(attention_in(project, resume), has_related=self._any_related(project, resume))
+        except StateArkError as error:
+            return Attention(warnings=(Finding("artifact_damaged", str(error)),))
+
+    def _any_related(self, project: Project, resume: Resume) -> bool:
+        content = (resume.savepoint.version, resume.savepoint.state, resume.journal)
+        known = self._has_related.get(project.path)
+        if known is None or known[0] != content:
+            known = self._has_related[project.path] = content, bool(likeliest_rivals(project.review().related))
+        return known[1]
 
 
 def unreviewed(groups: Sequence[Sequence[DatedItem]]) -> list[Sequence[DatedItem]]:

@@ -6,8 +6,11 @@ A title never quotes an item: Resume shows titles, and must not repeat what was 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from attrs import evolve
+
 from stateark_core import Artifact, InvalidInputError, Item, NotFoundError, Rejected, State, Unconfirmed
 from stateark_http.language import gettext as _
+from stateark_http.web.destinations import question_about
 from stateark_http.web.labels import LIST_FIELDS, REJECTED, STEPS, TEXT_FIELDS, field_title
 from stateark_http.web.outcome import Outcome
 from stateark_http.web.submission import Submission
@@ -22,7 +25,9 @@ def add(sent: Submission) -> Outcome:
 
 def reword(sent: Submission) -> Outcome:
     item, text = _item(sent), sent.required("text").strip()
-    wording = Rejected(text, sent.optional("reason").strip()) if item.field == REJECTED else text
+    # A rewording without a reason keeps the old one, which must not pass for having removed it.
+    reason = sent.required("reason") if item.reason else sent.optional("reason")
+    wording = Rejected(text, reason.strip()) if item.field == REJECTED else text
     return sent.save(_in(_("Reworded an item: %(list)s"), item.field), anchor=item.field, reword={item.id: wording})
 
 
@@ -45,10 +50,12 @@ def tick(sent: Submission) -> Outcome:
 
 
 def write(sent: Submission) -> Outcome:
-    field = _field(sent, TEXT_FIELDS)
-    return sent.save(
-        _in(_("Edited a text: %(list)s"), field), anchor=field, state=_state({field: sent.optional("text")})
-    )
+    field, text = _field(sent, TEXT_FIELDS), sent.optional("text")
+    old = getattr(sent.place.project.get(sent.base).state, field)
+    # A text that only vanishes would come back as an unconfirmed item.
+    emptied = {Item(field, old).id: _reason("")} if old.strip() and not text.strip() else {}
+    title = _in(_("Edited a text: %(list)s"), field)
+    return sent.save(title, anchor=field, state=_state({field: text}), retire=emptied)
 
 
 def dismiss(sent: Submission) -> Outcome:
@@ -59,24 +66,41 @@ def review(sent: Submission) -> Outcome:
     """An item's field `verdict-<id>` is `retire`, or the list to confirm it in."""
     fields = sent.form.fields
     verdicts = {name.removeprefix("verdict-"): each for name, each in fields.items() if name.startswith("verdict-")}
-    return sent.save(
+    project, versions = sent.place.project, sent.place.versions
+    head = versions.tip_of(sent.base)
+    seen = {each.item.id for each in project.items(sent.base)}
+    # A review vouches for every older item, so it is finished only from a page that had them all.
+    is_whole = all(each.item.id in seen for each in project.items(head) if each.item.field not in TEXT_FIELDS)
+    outcome = sent.save(
         _("Reviewed the state"),
-        reviewed=True,
+        reviewed=is_whole,
         retire={id_: _reason(sent.optional(f"reason-{id_}")) for id_, each in verdicts.items() if each == "retire"},
         add=_lists(Item(each, id_) for id_, each in verdicts.items() if each in LIST_FIELDS),
     )
+    if is_whole:
+        return outcome
+    message = _("Your marks are saved, but items came in meanwhile. Look at them, and finish the review again.")
+    return evolve(outcome, message=message, page=(sent.place.slug, head, "review"), needs_answer=True)
 
 
 def replace_file(sent: Submission) -> Outcome:
     name = sent.required("name")
     if len(sent.form.files) != 1:
         raise InvalidInputError(_("Choose one file."))
+    if _has_been_uploaded_since(sent):
+        return _look_again(sent)
     artifact = Artifact.binary(name, sent.form.files[0].stream)
-    return sent.save(_("Replaced %(name)s") % {"name": name}, file=name, artifacts=[artifact])
+    files = sent.place.project.get(sent.base).files
+    doubt = question_about(sent.form.files[0], name, files, was_named=True, other_project=None)
+    outcome = sent.save(_("Replaced %(name)s") % {"name": name}, file=name, artifacts=[artifact])
+    # The version before keeps the old file, so the question can come afterwards.
+    return evolve(outcome, message=f"{outcome.message} {doubt.text}", needs_answer=True) if doubt else outcome
 
 
 def remove_file(sent: Submission) -> Outcome:
     name = sent.required("name")
+    if _has_been_uploaded_since(sent):
+        return _look_again(sent)
     was_pending = any(entry.name == name for entry in sent.place.project.get(sent.base).pending_files)
     title = _("Gave up on %(name)s") if was_pending else _("Removed %(name)s")
     return sent.save(title % {"name": name}, delete=[name])
@@ -86,6 +110,18 @@ def state_encoding(sent: Submission) -> Outcome:
     name = sent.required("name")
     artifact = Artifact(name=name, encoding=sent.required("encoding"))
     return sent.save(_("Stated the encoding of %(name)s") % {"name": name}, file=name, artifacts=[artifact])
+
+
+def _has_been_uploaded_since(sent: Submission) -> bool:
+    """An upload changes a version in place, so no merge would notice it. `shown` is the hash that the page had."""
+    files = sent.place.project.get(sent.base).files
+    return any(each.name == sent.required("name") and (each.sha256 or "") != sent.optional("shown") for each in files)
+
+
+def _look_again(sent: Submission) -> Outcome:
+    message = _("This file was uploaded after the page was loaded, so nothing was changed.")
+    page = (sent.place.slug, sent.base, "files", sent.required("name"))
+    return Outcome(message, page, needs_answer=True)
 
 
 def _item(sent: Submission) -> Item:

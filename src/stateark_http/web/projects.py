@@ -6,7 +6,7 @@ from falcon import Request, Response
 
 from stateark_core import ProjectSummary, Store
 from stateark_http.access.tokens import Tokens
-from stateark_http.web.attention import Attention, attention_for_a_card
+from stateark_http.web.attention import Attention, Cards
 from stateark_http.web.pages import Pages
 from stateark_http.web.paging import rows_shown
 from stateark_http.web.search import SearchPage
@@ -18,6 +18,7 @@ class StorePages:
         self._pages = pages
         self._tokens = tokens
         self._search = SearchPage(store, pages)
+        self._cards = Cards()
 
     def on_get(self, req: Request, resp: Response) -> None:
         if any(map(req.has_param, ("q", "since", "until"))):
@@ -44,7 +45,7 @@ class StorePages:
         )
 
     def _attention(self, summary: ProjectSummary) -> Attention:
-        return attention_for_a_card(self._store.project(summary.slug))
+        return self._cards.attention_in(self._store.project(summary.slug))
 
     def on_get_trash(self, req: Request, resp: Response) -> None:
         self._pages.render(req, resp, "trash.html", names=self._store.trashed())
