@@ -118,12 +118,22 @@ def test_a_savepoint_that_never_saw_a_chat_does_not_end_its_notice(shop):
     assert ("Use Postgres" in text, "The last savepoint was made without it." in text) == (True, True)
     assert NOTICE not in text and "Saved." not in text
     now()
-    shop.save(add=State(next_steps=["Ship"]), source_platform="cli")
+    shop.save(add=State(next_steps=["Ship"]), source_platform="owner")
     assert unsaved_texts(shop) == ["Use Postgres", "Done."]
     shop.chats.record("codex", "closed", [user("Said since that Resume")])
     save(shop)
     assert unsaved_texts(shop) == ["Said since that Resume"]
     assert "Use Postgres" not in shop.resume().text + shop.resume().text
+
+
+@pytest.mark.parametrize("platform", [None, "cli"])
+def test_a_savepoint_from_no_recorded_chat_takes_in_those_that_are_at_rest(shop, platform):
+    shop.chats.record("codex", "s", exchanges(24))
+    now()
+    shop.save(add=State(next_steps=["Ship"]), source_platform=platform)
+    assert shop.chats.unsaved() == ()
+    shop.chats.record("codex", "s", [user("Use Postgres"), assistant("Done.")])
+    assert (unsaved_texts(shop), shop.chats.savepoint_request("codex", "s")) == (["Use Postgres", "Done."], None)
 
 
 def test_turns_that_are_read_only_after_a_savepoint_are_still_told_of(shop):

@@ -124,6 +124,11 @@ class Outline:
                     return moments[earlier - 1]
         return 0
 
+    def was_at_rest(self, moment: float) -> bool:
+        """Whether the last turn before `moment` is the assistant's."""
+        before = (position for position in reversed(range(len(self))) if self.times[position] <= moment)
+        return (last := next(before, None)) is not None and not self._flags[last] & _BY_USER
+
     def by_user(self, positions: Iterable[int]) -> list[int]:
         return [position for position in positions if self._flags[position] & _BY_USER]
 

@@ -1,6 +1,7 @@
-"""How much of a chat is saved. A savepoint takes in only what its maker can have seen.
+"""How much of a chat is saved.
 
-That is the chat in which it was made, and the chats that a Resume had told of.
+A savepoint takes in the chat in which it was made, and those that a Resume had told of. One that was made in no
+recorded chat takes in every chat that was at rest.
 """
 
 import json
@@ -16,8 +17,8 @@ from stateark_core.model.importing import PLATFORM
 from stateark_core.model.sources import OWNER
 from stateark_core.model.text import seconds_of
 
-# A correction, an import and a command know nothing of any chat.
-_WITHOUT_A_MODEL = (OWNER, PLATFORM, "cli")
+# A correction and an import know nothing of any chat.
+_NO_SAVEPOINTS = (OWNER, PLATFORM)
 # FAT rounds a file's time by this many seconds.
 _FILE_TIME_ERROR = 2
 
@@ -25,7 +26,7 @@ _FILE_TIME_ERROR = 2
 def savepoint_times(project: ProjectFolder) -> list[float]:
     """Oldest first. On any branch, since a chat does not say which it is about."""
     versions = project.index().versions.values()
-    return sorted(seconds_of(info.created_at) for info in versions if info.source_platform not in _WITHOUT_A_MODEL)
+    return sorted(seconds_of(info.created_at) for info in versions if info.source_platform not in _NO_SAVEPOINTS)
 
 
 class Saved:
@@ -39,12 +40,27 @@ class Saved:
         self._savepoints = [moment for moment in savepoint_times(folder.project) if moment <= self._now]
         # By a chat's id, the time of the last turn that was told of, and of the last that a savepoint then followed.
         self._told_at, self._told, self._taken_in = self._read()
+        self._made_in_a_chat: dict[float, bool] = {}
         if self._savepoints and self._savepoints[-1] >= self._told_at:
             self._taken_in |= {each: max(until, self._taken_in.get(each, 0)) for each, until in self._told.items()}
 
     def until(self, chat_id: str, outline: Outline) -> float:
         """The time up to which the chat is saved."""
-        return max(self._taken_in.get(chat_id, 0), outline.last_within_an_exchange(self._savepoints))
+        saved = max(self._taken_in.get(chat_id, 0), outline.last_within_an_exchange(self._savepoints))
+        later = [moment for moment in self._savepoints if moment > saved] if outline.begun_after(saved) else []
+        at_rest = filter(outline.was_at_rest, reversed(later))
+        return next((moment for moment in at_rest if not self._was_made_in_a_chat(moment)), saved)
+
+    def _was_made_in_a_chat(self, moment: float) -> bool:
+        if moment not in self._made_in_a_chat:
+            written = sorted((at / 1e9, each) for each, (_, at) in self._folder.stamps().items())
+            since = (each for at, each in written if at > moment - _FILE_TIME_ERROR)
+            self._made_in_a_chat[moment] = any(self._was_answering(each, moment) for each in since)
+        return self._made_in_a_chat[moment]
+
+    def _was_answering(self, chat_id: str, moment: float) -> bool:
+        with self._folder.chat(chat_id).opened() as opened:
+            return bool(opened.outline.last_within_an_exchange([moment]))
 
     def in_doubt(self) -> list[str]:
         """The chats that were unsaved at the last Resume, or were written to since. No other needs to be opened."""
