@@ -14,6 +14,7 @@ from support import REPOSITORY, STATEARK, Server
 READERS = {
     "resume_project",
     "review_project",
+    "read_chat",
     "get_savepoint",
     "get_artifact",
     "journal",

@@ -60,7 +60,10 @@ _PROMPTS = (
         _PROJECT | {"from_version": "Default: the one before.", "to_version": "Default: latest."},
     ),
 )
-_WHICH_PROJECT = "Take the project of this chat. If there is none, resume_project without a name finds it."
+_WHICH_PROJECT = (
+    "Take the project of this chat. If there is none, take the one that resume_project finds without a name, "
+    "or see list_projects and ask me."
+)
 
 
 class PromptHandlers:
