@@ -126,8 +126,8 @@ class Outline:
 
     def was_at_rest(self, moment: float) -> bool:
         """Whether the last turn before `moment` is the assistant's."""
-        before = (position for position in reversed(range(len(self))) if self.times[position] <= moment)
-        return (last := next(before, None)) is not None and not self._flags[last] & _BY_USER
+        before = bisect.bisect_right(self.times, moment)
+        return before > 0 and not self._flags[before - 1] & _BY_USER
 
     def by_user(self, positions: Iterable[int]) -> list[int]:
         return [position for position in positions if self._flags[position] & _BY_USER]

@@ -47,8 +47,10 @@ class Saved:
     def until(self, chat_id: str, outline: Outline) -> float:
         """The time up to which the chat is saved."""
         saved = max(self._taken_in.get(chat_id, 0), outline.last_within_an_exchange(self._savepoints))
-        later = [moment for moment in self._savepoints if moment > saved] if outline.begun_after(saved) else []
-        at_rest = filter(outline.was_at_rest, reversed(later))
+        at_rest = [moment for moment in reversed(self._savepoints) if moment > saved and outline.was_at_rest(moment)]
+        # Finding out where a savepoint was made opens other chats, which a saved chat has no need of.
+        if not (at_rest and outline.begun_after(saved)):
+            return saved
         return next((moment for moment in at_rest if not self._was_made_in_a_chat(moment)), saved)
 
     def _was_made_in_a_chat(self, moment: float) -> bool:

@@ -9,9 +9,11 @@ import stat
 import time
 import zlib
 from array import array
+from collections.abc import Iterable
 
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.logs import suppress_and_log
+from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.limits import MAX_FILES
 
 _CACHE = ".disk-cache"
@@ -43,6 +45,18 @@ class KnownContent:
                 self.remember(status, sha256, read_at)
                 return True
         return False
+
+    def not_known_in(self, folder: str, entries: Iterable[FileEntry]) -> list[FileEntry]:
+        """Those that may have changed. Resume asks this of every saved file, so the loop does little else."""
+        doubtful, known, prefix = [], self._known, f"{folder}/"
+        for entry in entries:
+            try:
+                if _token(os.stat(prefix + entry.name), entry.sha256 or "") in known:
+                    continue
+            except (OSError, ValueError):
+                pass
+            doubtful.append(entry)
+        return doubtful
 
     def was_seen(self, status: os.stat_result, sha256: str) -> bool:
         """Whether the file has had this content, untouched, since an earlier call."""

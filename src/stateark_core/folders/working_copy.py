@@ -77,6 +77,8 @@ class WorkingCopy:
     def compare(self, entries: Iterable[FileEntry]) -> tuple[list[FileEntry], list[FileEntry]]:
         """The files that differ on disk, and those that are not there."""
         changed, absent = [], []
+        if len(self.folders) == 1:
+            entries = self.content.not_known_in(self._all[0], entries)
         for entry in entries if self.folders else ():
             # A name that was not UTF-8 on disk cannot be found again.
             if not entry.sha256 or "\ufffd" in entry.name:

@@ -22,8 +22,13 @@ def drift_of(copy: WorkingCopy, savepoint: Savepoint) -> Drift | None:
     """None when there is nothing to say."""
     if not copy.linked:
         return None
-    drift, moves = _in_git(copy, savepoint)
-    changed, absent = copy.compare(savepoint.files)
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Git works while the files are looked at.
+    with ThreadPoolExecutor(1) as beside:
+        asking = beside.submit(_in_git, copy, savepoint)
+        changed, absent = copy.compare(savepoint.files)
+    drift, moves = asking.result()
     saved = Snapshot.of(savepoint).files if absent or moves else {}
     gone = [entry for entry in absent if entry.name in moves or copy.came_from_here(entry)]
     new_names = copy.new_names((entry for entry in gone if not moves.get(entry.name)), saved)
