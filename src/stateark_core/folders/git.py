@@ -41,8 +41,3 @@ def git(
 def paths_in(output: bytes | None) -> list[str]:
     """The names that git printed with `-z`."""
     return list(filter(None, os.fsdecode(output or b"").split("\0")))
-
-
-def is_in_repository(folder: str) -> bool:
-    parent = os.path.dirname(folder)
-    return os.path.lexists(os.path.join(folder, ".git")) or (parent != folder and is_in_repository(parent))

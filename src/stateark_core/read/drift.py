@@ -80,9 +80,8 @@ def names_in_state(state: State, gone: Mapping[str, str | None], saved: Mapping[
     return _named_in("\n".join(item.text for item in items), gone, saved) if gone else []
 
 
-def marker_of_gone_files(drift: Drift | None, savepoint: Savepoint) -> Callable[[Item], str]:
+def marker_of_gone_files(gone: Mapping[str, str | None], savepoint: Savepoint) -> Callable[[Item], str]:
     """Gives what to say of an item that names a file which is gone, and "" for any other."""
-    gone = gone_files(drift, savepoint)
     saved = Snapshot.of(savepoint).files if gone else {}
 
     def mark(item: Item) -> str:

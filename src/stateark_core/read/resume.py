@@ -64,7 +64,8 @@ def resume(
     chat_lines, chat_sections = unsaved_parts(folder, index, max_bytes, own_chat) if is_head else ([], [])
     header = "\n".join([*lines, *chat_lines, _NEWER_WINS, *_earlier_titles(index, savepoint)]) + "\n"
     drift = drift_of(copy, savepoint) if copy and is_head else None
-    gone, mark = gone_files(drift, savepoint), marker_of_gone_files(drift, savepoint)
+    gone = gone_files(drift, savepoint)
+    mark = marker_of_gone_files(gone, savepoint)
     sections = resume_sections(
         savepoint,
         warnings,

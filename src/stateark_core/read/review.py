@@ -10,7 +10,7 @@ from stateark_core.model.results import DatedItem, Review
 from stateark_core.model.state import TEXT_FIELDS, Unconfirmed
 from stateark_core.model.text import day_of
 from stateark_core.model.versions import MAIN, numbers
-from stateark_core.read.drift import drift_of, marker_of_gone_files
+from stateark_core.read.drift import drift_of, gone_files, marker_of_gone_files
 from stateark_core.read.head import branch_head
 from stateark_core.read.origins import Dates, statements
 from stateark_core.read.related import Cosines, related_groups
@@ -32,7 +32,8 @@ def review(
     dated += (DatedItem(item=as_unconfirmed(note), date=day_of(note.at)) for note in notes)
     dated = [each for each in dated if not (isinstance(each.item, Unconfirmed) and is_routine(each.item))]
     groups = related_groups([each for each in dated if each.item.field not in TEXT_FIELDS], cosines)
-    mark = marker_of_gone_files(drift_of(copy, savepoint) if copy else None, savepoint)
+    gone = gone_files(drift_of(copy, savepoint) if copy else None, savepoint)
+    mark = marker_of_gone_files(gone, savepoint)
     marks = {each: text for each in dated if (text := mark(each.item))}
     pages = review_pages(index.name, savepoint, dated, groups, marks, max_bytes)
     return Review(
