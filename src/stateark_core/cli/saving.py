@@ -12,6 +12,7 @@ from stateark_core import Artifact, Edit, NoteType, Project, Rejected, SaveResul
 from stateark_core.cli.output import echo, echo_document, echo_json
 from stateark_core.cli.parameters import json_option, open_store, project_argument, working_folder
 from stateark_core.cli.state_file import read_state, with_flags
+from stateark_core.disk import fs
 from stateark_core.folders.places import below
 from stateark_core.model.file_names import with_plain_spaces
 from stateark_core.model.state import LIST_FIELDS, REJECTED, TEXT_FIELDS, item_label
@@ -131,13 +132,13 @@ def echo_saved(result: SaveResult, as_json: bool) -> None:
 
 def _bases(project: Project) -> list[Path]:
     linked = project.working_folders() if project.exists else ()
-    return [*linked, Path(os.path.realpath(open_store().root / "inbox")), Path(os.path.realpath(os.curdir))]
+    return [*linked, Path(fs.realpath(open_store().root / "inbox")), Path(fs.realpath(os.curdir))]
 
 
 def _name_for(path: Path, bases: Sequence[Path]) -> str:
     """Outside every base, a file goes by its own name and a folder is taken as the project's top."""
     absolute = Path(os.path.abspath(path))
-    located = Path(os.path.realpath(absolute.parent), absolute.name)
+    located = Path(fs.realpath(absolute.parent), absolute.name)
     inside = next(filter(None, (below(located, base) for base in bases)), None)
     return inside.as_posix() if inside else ""
 

@@ -12,6 +12,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import IO, ParamSpec, TypeVar
 
+from stateark_core.disk import fs
 from stateark_core.errors import StorageError
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.text import marked_encoding
@@ -67,21 +68,21 @@ def chunks(stream: IO[bytes]) -> Iterator[bytes]:
 def stored_path(folder: str, relative: str) -> str:
     """Where a file is. A copy made on macOS may have turned its name to Unicode's decomposed form."""
     path = f"{folder}/{relative}"
-    if relative.isascii() or os.path.lexists(path):
+    if relative.isascii() or fs.lexists(path):
         return path
     decomposed = f"{folder}/{unicodedata.normalize('NFD', relative)}"
-    return decomposed if os.path.lexists(decomposed) else path
+    return decomposed if fs.lexists(decomposed) else path
 
 
 def walk_files(folder: str, prefix: str = "") -> Iterator[str]:
     """The relative path of everything below `folder` that is not a folder. Links are not followed."""
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = sorted(fs.scandir(folder), key=lambda entry: entry.name)
     except (FileNotFoundError, NotADirectoryError):
         return
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
-            yield from walk_files(entry.path, f"{prefix}{entry.name}/")
+            yield from walk_files(f"{folder}/{entry.name}", f"{prefix}{entry.name}/")
         else:
             yield prefix + entry.name
 
@@ -105,7 +106,7 @@ class Disk:
         return step(*args, **kwargs)
 
     def swap_in(self, source: str, target: str) -> None:
-        self._even_if_read_only(target, functools.partial(os.replace, source, target))
+        self._even_if_read_only(target, functools.partial(fs.replace, source, target))
 
     def _even_if_read_only(self, path: str, step: Callable[[], None]) -> None:
         """Windows neither deletes nor replaces a read-only file."""
@@ -115,8 +116,8 @@ class Disk:
             if error.errno not in _HELD_BY_ANOTHER:
                 raise
         with suppress_and_log(OSError):
-            if stat.S_ISREG(mode := os.lstat(path).st_mode) and not mode & stat.S_IWUSR:
-                os.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
+            if stat.S_ISREG(mode := fs.lstat(path).st_mode) and not mode & stat.S_IWUSR:
+                fs.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
         try:
             return self.retrying(step)
         except PermissionError as error:
@@ -169,13 +170,13 @@ class Disk:
 
     def names_in(self, folder: str) -> list[str]:
         try:
-            return self.retrying(os.listdir, folder)
+            return self.retrying(fs.listdir, folder)
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def create(self, path: str, content: Iterable[bytes], *, durable: bool = False) -> None:
         """Write a file that must not exist yet."""
-        descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+        descriptor = self.retrying(fs.open_descriptor, path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
         try:
             for chunk in content:
                 _write_all(descriptor, chunk)
@@ -186,8 +187,8 @@ class Disk:
 
     def append(self, path: str, data: bytes) -> None:
         """Add to a file durably, or leave it as it was."""
-        existed = os.path.exists(path)
-        descriptor = self.retrying(os.open, path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
+        existed = fs.exists(path)
+        descriptor = self.retrying(fs.open_descriptor, path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
         try:
             status = os.fstat(descriptor)
             if not (existed and (path, status.st_ino) in self._named_durably):
@@ -209,12 +210,12 @@ class Disk:
         temporary = f"{folder}/{TEMPORARY_PREFIX}{random_suffix()}"
         try:
             self.create(temporary, content, durable=durable)
-            if keep_mode and os.path.exists(path):
-                os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode) | stat.S_IWUSR)
+            if keep_mode and fs.exists(path):
+                fs.chmod(temporary, stat.S_IMODE(fs.stat(path).st_mode) | stat.S_IWUSR)
             self.swap_in(temporary, path)
         except BaseException:
             with suppress_and_log(OSError):
-                os.unlink(temporary)
+                fs.unlink(temporary)
             raise
         if durable:
             self.sync_folder(folder)
@@ -222,32 +223,32 @@ class Disk:
     def move(self, source: str, target: str) -> None:
         """Rename durably, making the target's folder if need be."""
         self.make_folders(os.path.dirname(target))
-        self.retrying(os.replace, source, target)
+        self.retrying(fs.replace, source, target)
         for folder in dict.fromkeys([os.path.dirname(target), os.path.dirname(source)]):
             self.sync_folder(folder)
 
     def make_folders(self, folder: str) -> None:
         """Create a folder and its parents, durably."""
-        if os.path.isdir(folder):
+        if fs.isdir(folder):
             return
         parent = os.path.dirname(folder)
         if parent != folder:
             self.make_folders(parent)
         try:
-            self.retrying(os.mkdir, folder)
+            self.retrying(fs.mkdir, folder)
         except FileExistsError:
-            if not os.path.isdir(folder):
+            if not fs.isdir(folder):
                 raise
         self.sync_folder(parent)
 
     def remove(self, path: str) -> None:
         """Delete a file, or a folder with all that is in it."""
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            if not stat.S_ISDIR(os.lstat(path).st_mode):
-                return self._even_if_read_only(path, functools.partial(os.unlink, path))
+            if not stat.S_ISDIR(fs.lstat(path).st_mode):
+                return self._even_if_read_only(path, functools.partial(fs.unlink, path))
             for name in self.names_in(path):
                 self.remove(f"{path}/{name}")
-            self.retrying(os.rmdir, path)
+            self.retrying(fs.rmdir, path)
         return None
 
     def remove_empty_folders(self, base: str, relative: str) -> None:
@@ -270,7 +271,7 @@ class Disk:
 
     def _sync_file(self, path: str) -> None:
         # Windows flushes only a handle that may write.
-        descriptor = self.retrying(os.open, path, os.O_RDWR | _BINARY if os.name == "nt" else os.O_RDONLY)
+        descriptor = self.retrying(fs.open_descriptor, path, os.O_RDWR | _BINARY if os.name == "nt" else os.O_RDONLY)
         try:
             _flush(descriptor, to_platter=False)
         finally:
@@ -279,7 +280,7 @@ class Disk:
     def sync_folder(self, folder: str, *, to_platter: bool = True) -> None:
         if os.name == "nt":  # Windows cannot open a folder; NTFS journals its renames.
             return
-        descriptor = self.retrying(os.open, folder, os.O_RDONLY)
+        descriptor = self.retrying(fs.open_descriptor, folder, os.O_RDONLY)
         try:
             _flush(descriptor, to_platter=to_platter)
         except OSError as error:
@@ -292,11 +293,11 @@ class Disk:
 def _open_regular(path: str) -> int:
     missing = FileNotFoundError(errno.ENOENT, "No such file", path)
     try:
-        descriptor = os.open(path, _READ_FLAGS)
+        descriptor = fs.open_descriptor(path, _READ_FLAGS)
     except FileNotFoundError:
         raise
     except OSError as error:
-        if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or os.path.isdir(path):
+        if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or fs.isdir(path):
             raise missing from error
         raise
     if stat.S_ISREG(os.fstat(descriptor).st_mode):

@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.links import Link
 from stateark_core.errors import InvalidInputError, NotFoundError
@@ -16,7 +17,7 @@ AnyPath = str | os.PathLike[str]
 
 def require_linkable(context: Context, folder: AnyPath) -> Path:
     real = real_path(folder)
-    if not os.path.isdir(real):
+    if not fs.isdir(real):
         raise InvalidInputError(f"{real} is not a folder.")
     if below(real, real_path(context.root)):
         raise InvalidInputError("A folder inside the store cannot be linked. Its inbox is always readable.")
@@ -29,7 +30,7 @@ def link(context: Context, project: ProjectFolder, folder: AnyPath, autosave: bo
     def with_link(links: list[Link]) -> list[Link]:
         own = [each for each in links if each.project == project.slug]
         # With no linked folder left, the new one is where they have moved to.
-        moved = [] if any(os.path.isdir(each.folder) for each in own) else own
+        moved = [] if any(fs.isdir(each.folder) for each in own) else own
         earlier_ids = tuple(known for each in moved for known in (*each.earlier_ids, folder_id(Path(each.folder))))
         new = Link(project.slug, str(real), earlier_ids=earlier_ids)
         known = next((each for each in own if _ties(each, project, real)), new)

@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import frozen
 from blake3 import blake3
 
+from stateark_core.disk import fs
 from stateark_core.errors import InvalidInputError
 
 
@@ -20,14 +21,14 @@ class Checkout:
 def real_path(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path):
         raise InvalidInputError("A path cannot hold a NUL character.")
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    return Path(fs.realpath(os.path.expanduser(path)))
 
 
 def is_same(one: Path, other: Path) -> bool:
     if one == other:
         return True
     try:
-        first, second = os.stat(one), os.stat(other)
+        first, second = fs.stat(one), fs.stat(other)
     except (OSError, ValueError):
         return False
     # Some network drives give every file the number 0.
@@ -43,7 +44,7 @@ def below(path: Path, folder: Path) -> Path | None:
 
 def checkout_of(folder: Path) -> Checkout | None:
     """Read from git's own files, because a hook must find its project without starting a program."""
-    top = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), None)
+    top = next((above for above in (folder, *folder.parents) if fs.lexists(above / ".git")), None)
     return Checkout(top, _repository_of_worktree(top) or top / ".git") if top else None
 
 
@@ -67,7 +68,7 @@ def _repository_of_worktree(top: Path) -> Path | None:
 
 def _path_in(file: Path) -> Path | None:
     try:
-        text = os.fsdecode(file.read_bytes()) if file.is_file() else ""
+        text = os.fsdecode(fs.read_bytes(file)) if fs.isfile(file) else ""
         return real_path(file.parent / text.removeprefix("gitdir:").strip()) if text else None
     except (OSError, InvalidInputError):
         return None
