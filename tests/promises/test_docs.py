@@ -12,7 +12,10 @@ from stateark_core import Project, Store
 from stateark_mcp.tools.table import BUILTIN_TOOLS
 from support import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "README.ja.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+READMES = [REPOSITORY / "README.md", REPOSITORY / "README.ja.md"]
+MANUAL = sorted(REPOSITORY.glob("docs/*.md"))
+PAGES = READMES + MANUAL
+EXAMPLES = sorted(REPOSITORY.glob("examples/*/README.md"))
 
 
 def page(name):
@@ -102,15 +105,24 @@ def test_every_setting_is_documented_and_commented_out_in_the_example():
 
 def test_every_public_name_is_documented():
     names = {name for module in surface.PUBLIC_MODULES for name in module.__all__} | {*vars(Store), *vars(Project)}
-    text = "".join(page(f"docs/{name}.md") for name in ("api", "plugins", "mcp-plugins", "mirrors"))
+    text = "".join(page(f"docs/{name}.md") for name in ("api", "plugins", "mcp-plugins", "mirror-reference"))
     assert undocumented({name for name in names if not name.startswith("_")}, text) == []
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def links(path):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page(path))
+
+
+@pytest.mark.parametrize("readme", READMES, ids=lambda path: path.name)
+def test_the_readme_leads_to_every_page(readme):
+    assert set(MANUAL) - {REPOSITORY / target for target, _ in links(readme)} == set()
+
+
+@pytest.mark.parametrize("path", PAGES + EXAMPLES, ids=lambda path: path.relative_to(REPOSITORY).as_posix())
 def test_every_link_leads_somewhere(path):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page(path)):
+    for target, anchor in links(path):
         linked = path.parent / target if target else path
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.+)", page(linked))
+            headings = re.findall(r"(?m)^#+ (.+)", re.sub(r"(?ms)^```.*?^```", "", page(linked)))
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
