@@ -6,7 +6,6 @@ that has it. `stateark-export.json` lists every path of every version with its h
 
 import contextlib
 import hashlib
-import os
 import shutil
 import zipfile
 import zlib
@@ -17,6 +16,7 @@ from typing import IO
 from attrs import evolve, field, frozen
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.contents import find_verified
 from stateark_core.disk.files import TEMPORARY_PREFIX, chunks, random_suffix
 from stateark_core.disk.folder import Names, ProjectFolder
@@ -62,12 +62,12 @@ def export_zip(
     context: Context, folder: ProjectFolder, destination: Path, *, force: bool, progress: Progress, chats: bool = False
 ) -> Export:
     target = outside_the_store(context, destination)
-    if os.path.lexists(target) and not force:
+    if fs.lexists(target) and not force:
         raise InvalidInputError(f"{target} exists. Choose another name, or force the export.")
     folder.disk.make_folders(str(target.parent))
     temporary = f"{target.parent}/{TEMPORARY_PREFIX}{random_suffix()}"
     try:
-        with open(temporary, "xb") as stream:
+        with open(fs.extended(temporary), "xb") as stream:
             written, skipped = write_project_zip(folder, stream, progress, chats=chats)
         folder.disk.sync_files([temporary])
         folder.disk.move(temporary, str(target))
@@ -130,7 +130,7 @@ def _write_versions(
 
 def import_zip(context: Context, source: Path, name: str | None, progress: Progress) -> Import:
     """Everything is verified before anything is written. Running it again adds only what is missing."""
-    if not os.path.isfile(source):
+    if not fs.isfile(source):
         raise InvalidInputError(f"There is no file {source}.")
     with _refusing(source), zipfile.ZipFile(source) as archive:
         contents = _read_contents(archive)

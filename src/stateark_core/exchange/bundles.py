@@ -2,12 +2,12 @@
 
 import functools
 import io
-import os
 from collections.abc import Collection, Container, Mapping
 from typing import IO
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.contents import Opener, find_verified
 from stateark_core.disk.files import walk_files
 from stateark_core.disk.folder import ProjectFolder
@@ -69,7 +69,7 @@ def pack(
             blobs[artifact_path(entry.name)] = blob_of(entry)
             openers[entry.sha256] = functools.partial(_open_verified, folder, entry, label)
     for name in walk_files(f"{path}/{KEPT}", f"{KEPT}/"):
-        if is_litter(name.rpartition("/")[2]) or os.path.islink(f"{path}/{name}"):
+        if is_litter(name.rpartition("/")[2]) or fs.islink(f"{path}/{name}"):
             continue
         if measured := folder.disk.measure(f"{path}/{name}"):
             blobs[name] = Blob(*measured)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.contents import find_verified, read_verified
 from stateark_core.disk.files import chunks
 from stateark_core.disk.folder import ProjectFolder
@@ -26,7 +27,7 @@ def export_files(context: Context, folder: ProjectFolder, destination: Path, ver
     to_write, unchanged, differing = [], [], []
     skipped = [notice.message for notice in head.notices]
     for entry in head.savepoint.files:
-        target = Path(os.path.realpath(base / entry.name))
+        target = Path(fs.realpath(base / entry.name))
         if reason := _reason_to_skip(context, entry, target, base):
             skipped.append(f"{entry.name} ({reason})")
         elif (measured := folder.disk.measure(str(target))) == (entry.sha256, entry.size_bytes):
@@ -57,7 +58,7 @@ def export_files(context: Context, folder: ProjectFolder, destination: Path, ver
 def outside_the_store(context: Context, destination: Path) -> Path:
     if "\0" in str(destination):
         raise InvalidInputError("A path cannot hold a NUL character.")
-    real = Path(os.path.realpath(os.path.expanduser(destination)))
+    real = Path(fs.realpath(os.path.expanduser(destination)))
     if _in_git(real) or _in_projects(context, real):
         raise InvalidInputError(f"{real} is inside .git or the store's projects. Choose another place.")
     return real
@@ -68,7 +69,7 @@ def _in_git(path: Path) -> bool:
 
 
 def _in_projects(context: Context, path: Path) -> bool:
-    return path.is_relative_to(os.path.realpath(context.catalog.path))
+    return path.is_relative_to(fs.realpath(context.catalog.path))
 
 
 def _reason_to_skip(context: Context, entry: FileEntry, target: Path, base: Path) -> str | None:
@@ -78,7 +79,7 @@ def _reason_to_skip(context: Context, entry: FileEntry, target: Path, base: Path
         return "a link there leads out of the folder"
     if _in_git(target) or _in_projects(context, target):
         return "inside .git or the store"
-    if os.path.isdir(target) or any(os.path.isfile(parent) for parent in target.parents):
+    if fs.isdir(target) or any(fs.isfile(parent) for parent in target.parents):
         return "a file or folder of the same name is in the way"
     return None
 

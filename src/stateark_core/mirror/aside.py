@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Container, Iterable, Sequence
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import chunks
 from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
 from stateark_core.model import records
@@ -28,7 +29,7 @@ class Aside:
 
     def keep_records(self, folder: ProjectFolder, places: Iterable[str]) -> None:
         for place in places:
-            if os.path.isfile(f"{folder.path}/{place}"):
+            if fs.isfile(f"{folder.path}/{place}"):
                 self._copy(folder, place)
 
     def keep_files(self, folder: ProjectFolder, places: Iterable[str], staying: Container[str]) -> bool:
@@ -64,6 +65,6 @@ class Aside:
 def _is_free(path: str) -> bool:
     """Nothing is there, and no file stands where one of its folders would."""
     nearest = path
-    while not os.path.lexists(nearest):
+    while not fs.lexists(nearest):
         nearest = os.path.dirname(nearest)
-    return nearest != path and os.path.isdir(nearest)
+    return nearest != path and fs.isdir(nearest)

@@ -10,6 +10,7 @@ from typing import IO
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.versions import parse_records
 from stateark_core.errors import DamagedError
 from stateark_core.exchange.adopt import Fetch
@@ -136,7 +137,7 @@ class Downloads:
             self._download(blob)
             if blob.sha256 in self.lost:
                 raise self.lost[blob.sha256]
-            return open(os.path.join(self._folder, blob.sha256), "rb")
+            return open(fs.extended(os.path.join(self._folder, blob.sha256)), "rb")
 
         return fetch
 
@@ -145,7 +146,7 @@ class Downloads:
             return
         path = self._paths.get(blob.sha256, blob.sha256)
         try:
-            with open(os.path.join(self._folder, blob.sha256), "w+b") as target:
+            with open(fs.extended(os.path.join(self._folder, blob.sha256)), "w+b") as target:
                 self._arrival.download(path, blob, target)
         except DamagedError as error:
             self.lost[blob.sha256] = DamagedError(f"{quote(path)}: {error}")

@@ -4,12 +4,12 @@ import contextlib
 import functools
 import io
 import itertools
-import os
 from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.contents import Opener
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.errors import (
@@ -109,7 +109,7 @@ def _require_shared(folder: ProjectFolder, label: str) -> None:
 
 
 def _mark_failed(context: Context, folder: ProjectFolder, labels: Sequence[str], reason: str) -> None:
-    if not os.path.isdir(folder.path):  # Taking the lock would recreate a store that was deleted meanwhile.
+    if not fs.isdir(folder.path):  # Taking the lock would recreate a store that was deleted meanwhile.
         return
     with suppress_and_log(StateArkError, OSError), lock_folder(context, folder):
         for label in labels:

@@ -16,6 +16,7 @@ from typing import Any
 import attrs
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.errors import StateArkError
 from stateark_core.logs import suppress_and_log
 from stateark_core.mirror.address import backend_class
@@ -98,14 +99,14 @@ def take_over(lines: Sequence[bytes]) -> None:
         with suppress_and_log(StateArkError):
             backend_class(context)
             for slug, labels in pushes.items():
-                if os.path.isdir(context.catalog.folder(slug).path):
+                if fs.isdir(context.catalog.folder(slug).path):
                     push_quietly(context, slug, sorted(labels), stepped)
             for job in (job for job in jobs if "pull" in job):
                 pull_quietly(context, job["pull"], stepped)
 
     worker = threading.Thread(target=work, daemon=True)
     worker.start()
-    while worker.is_alive() and os.path.isdir(context.root):
+    while worker.is_alive() and fs.isdir(context.root):
         if time.monotonic() - last_step > _LONGEST_STALL_SECONDS:
             return
         worker.join(0.25)

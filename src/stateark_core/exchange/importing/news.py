@@ -1,6 +1,5 @@
 """Which imported items and files are new. What any version has held is not, so what the user took out stays out."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from stateark_core.checks.secrets import mask_secrets
 from stateark_core.checks.state_rules import missing_file_ids
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.folders.linking import working_folders
 from stateark_core.folders.places import below, checkout_of, real_path
@@ -130,10 +130,10 @@ class News:
 
     def _take_file(self, path: Path) -> str | None:
         name, limit = self._name_for(path), self._context.settings.max_artifact_bytes
-        if os.path.getsize(path) > limit:
+        if fs.getsize(path) > limit:
             self.problems.append(f"{name}: It is larger than the limit of {human_size(limit)}, so it was not kept.")
             return None
-        original = path.read_bytes()
+        original = fs.read_bytes(path)
         data = self._eraser.in_bytes(original) if self._eraser.active else original
         hashes = {Blob.of(original).sha256, Blob.of(data).sha256}
         # A file that a chat or a folder save brought has not been read for the state yet.

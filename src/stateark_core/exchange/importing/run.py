@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 from attrs import evolve
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.errors import InvalidInputError
 from stateark_core.exchange.archive import CONTENTS, import_zip, missing_from_zip
 from stateark_core.exchange.importing.conversations import Conversations
@@ -36,24 +37,24 @@ def import_path(
     progress: Progress,
 ) -> Import:
     path = Path(os.path.abspath(os.path.expanduser(given)))
-    if not os.path.exists(path):
+    if not fs.exists(path):
         raise InvalidInputError(f"There is no file or folder {path}.")
     sources = Sources(context)
     found = [] if _is_own_export(path) else sources.at(path)
     if match is not None and not any(source.importer.holds_chats for source in found):
         raise InvalidInputError(f"--match chooses among conversations, and {path.name} holds none.")
     if found:
-        folder = path if path.is_dir() else path.parent
+        folder = path if fs.isdir(path) else path.parent
         name = _project_for(context, folder, name)
         return import_sources(context, sources, found, name, folder, match=match, dry_run=dry_run, progress=progress)
     # A zip that is cut short gets a more exact refusal there.
-    if _is_own_export(path) or (path.suffix.lower() == ".zip" and os.path.isfile(path) and not is_zipfile(path)):
+    if _is_own_export(path) or (path.suffix.lower() == ".zip" and fs.isfile(path) and not is_zipfile(path)):
         return _import_export(context, path, name, dry_run=dry_run, progress=progress)
     return import_call(context, _require_call(context, sources, path), name, None if dry_run else save_in)
 
 
 def _is_own_export(path: Path) -> bool:
-    if not os.path.isfile(path):
+    if not fs.isfile(path):
         return False
     with suppress_and_log(OSError, BadZipFile, UnicodeError, NotImplementedError), ZipFile(path) as archive:
         return CONTENTS in archive.namelist()
@@ -128,12 +129,12 @@ def _project_for(context: Context, folder: Path, name: str | None) -> str:
 
 def _require_call(context: Context, sources: Sources, path: Path) -> SaveCall:
     """What no importer knows may still be a chat's answer."""
-    is_small_file = os.path.isfile(path) and os.path.getsize(path) <= LONGEST_REPLY_BYTES
+    is_small_file = fs.isfile(path) and fs.getsize(path) <= LONGEST_REPLY_BYTES
     if is_small_file and (call := call_in(context, read_document(path, peek=LONGEST_REPLY_BYTES))):
         # Peeking forgives bytes that are not text, and what is saved must have none.
         read_document(path)
         return call
-    if is_small_file and not os.path.getsize(path):
+    if is_small_file and not fs.getsize(path):
         raise InvalidInputError(f"{path.name} is empty.")
     known = ["a zip that `stateark export` made", "a chat's answer to a handoff, with its `stateark` block"]
     known += dict.fromkeys(importer.name for importer in sources.importers)

@@ -1,12 +1,12 @@
 """Finding the files that importers understand, and reading them so that a fault costs only its own file."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from attrs import frozen
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.errors import StateArkError
 from stateark_core.folders.places import below, real_path
 from stateark_core.logs import logger
@@ -44,7 +44,7 @@ class Sources:
         may_lie_elsewhere: bool = False,
     ) -> list[Source]:
         """A file goes to the first importer that claims it, once, under however many names."""
-        boundary = real_path(path if path.is_dir() else path.parent)
+        boundary = real_path(path if fs.isdir(path) else path.parent)
         sources: dict[Path, Source] = {}
         for importer, find in finders:
             try:
@@ -61,7 +61,7 @@ class Sources:
                 else:
                     # A cloned repository must not be able to point at the user's other files.
                     self._tell(f"{each.name}: It lies outside {boundary}. Import it by its own path.")
-        return [source for source in sources.values() if os.path.isfile(source.path)]
+        return [source for source in sources.values() if fs.isfile(source.path)]
 
     def read(self, sources: list[Source], progress: Progress) -> Iterator[ImportedItem | ImportedFile | ImportedChat]:
         for done, source in enumerate(sources):
