@@ -34,14 +34,16 @@ def stdio() -> None:
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the scratch store in place, to look around in.")
 def demo(keep: bool) -> None:
-    """Save from one chat and resume from another, on a scratch store.
+    """Watch two days with StateArk, on a scratch store.
+
+    It needs no host and no model, and touches nothing of yours.
 
     \b
     Example:
       stateark demo --keep
     """
     with needs_extra("mcp"):
-        from stateark_mcp.demo import run_demo
+        from stateark_mcp.demo.story import run_demo
     run_demo(keep=keep)
 
 
@@ -89,9 +91,10 @@ def _host_options(command: Callable[..., None]) -> Any:
 @_host_options
 @click.option("--hooks", is_flag=True, help="Add the hooks that load a linked project and record its chats.")
 def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> None:
-    """Register StateArk with a host; by default, Claude Desktop.
+    """Register StateArk with your hosts, such as Claude Code.
 
-    For a host that is not listed, this prints the snippet to paste. --root and --env-file are passed on.
+    Without --host or --all, it is Claude Desktop. For a host that is not listed, this prints the snippet to
+    paste. --root and --env-file are passed on. `stateark install` is the same.
 
     \b
     Examples:
@@ -130,7 +133,9 @@ def setup(names: tuple[str, ...], every: bool, dry_run: bool, hooks: bool) -> No
 @_host_options
 @click.option("--hooks-only", is_flag=True, help="Take out only the hooks.")
 def remove(names: tuple[str, ...], every: bool, dry_run: bool, hooks_only: bool) -> None:
-    """Take out what setup added; by default, from every host. Savepoints stay.
+    """Take StateArk out of your hosts again. Savepoints stay.
+
+    Without --host, it is every host. `stateark uninstall` is the same.
 
     \b
     Examples:
@@ -156,6 +161,8 @@ def remove(names: tuple[str, ...], every: bool, dry_run: bool, hooks_only: bool)
 def report(as_json: bool) -> None:
     """Print an anonymous summary of the store. Nothing is sent anywhere.
 
+    `stateark stats` is the same.
+
     \b
     Example:
       stateark report --json
@@ -172,7 +179,9 @@ def report(as_json: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the store, links, plugins, hosts and mirror. Exits 1 if there is a problem.
+    """Check the whole installation, and say how to fix it.
+
+    That is the store, links, plugins, hosts, hooks and mirror. Exits 1 if there is a problem.
 
     \b
     Example:
@@ -196,7 +205,7 @@ def doctor(as_json: bool) -> None:
 
 def _alias(name: str, command: click.Command) -> click.Command:
     alias = copy.copy(command)
-    alias.name, alias.short_help = name, f"The same as {command.name}."
+    alias.name, alias.hidden = name, True
     return alias
 
 

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from attrs import frozen
 
 from stateark_core import Progress, ProjectSummary, StateArkError, Store
 from stateark_mcp.check import Check
+from stateark_mcp.extras import EXTRAS, has_extra
 from stateark_mcp.hosts.checkup import Checkup
 from stateark_mcp.hosts.launch import LASTING_INSTALL
 from stateark_mcp.hosts.machine import Machine
@@ -19,12 +19,6 @@ from stateark_mcp.tools.table import load_tools
 
 _PROBLEMS_SHOWN = 5
 _MIRROR_VARIABLES = ("STATEARK_SYNC_URL", "SUPABASE_URL")
-_EXTRAS = {
-    "mcp": ("mcp", "ruamel", "tomlkit"),
-    "http": ("falcon", "jinja2", "markdown_it", "pygments", "waitress"),
-    "sync": ("httpx2", "obstore", "pyrage"),
-    "import": ("ijson", "markdown_it"),
-}
 # The names of the folders that each service keeps in step.
 _CLOUD_FOLDERS = {
     "iCloud Drive": r"Mobile Documents|iCloud ?Drive",
@@ -162,8 +156,8 @@ def _plugin_fault(message: str) -> Check:
 
 
 def _extras() -> Iterator[Check]:
-    missing = [extra for extra, modules in _EXTRAS.items() if not all(map(find_spec, modules))]
-    if present := [extra for extra in _EXTRAS if extra not in missing]:
+    missing = [extra for extra in EXTRAS if not has_extra(extra)]
+    if present := [extra for extra in EXTRAS if extra not in missing]:
         yield Check("extras", "ok", ", ".join(present))
     for extra in missing:
         yield Check(
