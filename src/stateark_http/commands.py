@@ -31,7 +31,7 @@ def http(port: int | None, oauth: bool) -> None:
 @click.command("open")
 @project_argument(required=False)
 def open_viewer(project: str | None) -> None:
-    """Show the store, or PROJECT, in the browser.
+    """See and correct your projects, or PROJECT, in the browser.
 
     If the store's server is not running, this starts it and runs until Ctrl-C.
 
@@ -47,7 +47,7 @@ def open_viewer(project: str | None) -> None:
 
 @click.group()
 def token() -> None:
-    """Manage the bearer tokens that open /mcp.
+    """Manage the tokens that let a client in over HTTP.
 
     \b
     Example:

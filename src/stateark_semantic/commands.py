@@ -10,7 +10,7 @@ from stateark_semantic.model_folder import ModelFolder
 
 @click.group()
 def semantic() -> None:
-    """Let search find what was said in other words.
+    """Set up search by meaning, which finds other wordings.
 
     \b
     Example:
@@ -21,7 +21,9 @@ def semantic() -> None:
 @semantic.command()
 @click.argument("model", required=False)
 def install(model: str | None) -> None:
-    """Install MODEL: a name on the Hugging Face hub, or a folder. The default is multilingual, and about 130 MB.
+    """Install a model.
+
+    MODEL is a name on the Hugging Face hub, or a folder. The default is multilingual, and about 130 MB.
 
     \b
     Examples:

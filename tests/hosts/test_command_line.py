@@ -31,6 +31,40 @@ def test_every_command_has_an_example_and_the_store_options():
     assert not [(name, word) for name, text in helps.items() for word in wanted if word not in text]
 
 
+def listed_by_task(text):
+    sections = (block.splitlines() for block in text.partition("Show this message and exit.\n\n")[2].split("\n\n"))
+    return {task.rstrip(":"): [row.split()[0] for row in rows] for task, *rows in sections}
+
+
+def test_help_lists_each_command_once_under_a_task():
+    listed = listed_by_task(stateark("--help", COLUMNS=80).stdout)
+    assert listed["Get started"] == ["demo", "setup", "init", "doctor"]
+    assert "From your plugins" not in listed
+    expected = [name for name, command in commands() if " " not in name and not command.hidden]
+    assert sorted(name for names in listed.values() for name in names) == expected
+
+
+def test_help_lists_a_strangers_command_and_drops_a_disabled_plugins(tmp_path):
+    (tmp_path / "birds.py").write_text(
+        "import click, stateark_core\n"
+        "@stateark_core.hookimpl\n"
+        "def stateark_commands(): return [click.Command('pigeon'), click.Command('list', help='An impostor')]\n"
+    )
+    (tmp_path / "birds-1.dist-info").mkdir()
+    (tmp_path / "birds-1.dist-info/METADATA").write_text("Name: birds\nVersion: 1\n")
+    (tmp_path / "birds-1.dist-info/entry_points.txt").write_text("[stateark]\nbirds = birds\n")
+    text = stateark("--help", PYTHONPATH=tmp_path, STATEARK_DISABLED_PLUGINS="mcp", cold=True).stdout
+    assert listed_by_task(text)["From your plugins"] == ["pigeon"]
+    assert listed_by_task(text)["Get started"] == ["init"]
+    assert "impostor" not in text
+
+
+def test_no_commands_one_line_help_is_cut_short_in_80_columns():
+    groups = [top, *(command for _, command in commands() if isinstance(command, click.Group))]
+    lines = [line for group in groups for line in group.get_help(click.Context(group, terminal_width=78)).splitlines()]
+    assert [line for line in lines if line.endswith("...") and not line.startswith("Usage:")] == []
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [("resume --root {} sh", "shop"), ("--root {} history 家", "家計簿"), ("setup --host cu", "cursor")],

@@ -20,7 +20,7 @@ class _ListsByDefault(click.Group):
 @click.group(cls=_ListsByDefault, invoke_without_command=True, context_settings={"ignore_unknown_options": True})
 @click.pass_context
 def chats(context: click.Context) -> None:
-    """List, show and delete a project's recorded chats.
+    """List, show or delete the chats that autosave recorded.
 
     \b
     Examples:

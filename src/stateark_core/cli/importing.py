@@ -17,9 +17,10 @@ from stateark_core.cli.state_file import pasted_text
 @click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")
 @json_option
 def import_path(path: Path, name: str | None, match: str | None, dry_run: bool, as_json: bool) -> None:
-    """Bring in notes, decisions, chats, an export, or a chat's answer to a handoff.
+    """Bring in notes, decision records, chats or an exported zip.
 
-    PATH is a file or a folder, or - for an answer on stdin. Importing again adds only what is new.
+    PATH is a file or a folder. It may also be a chat's answer to a handoff, or - for one on stdin. Importing
+    again adds only what is new.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""Commands that tie a working folder to a project."""
+"""Commands that link a working folder to a project."""
 
 import os
 from pathlib import Path
@@ -25,9 +25,10 @@ _autosave_option = click.option(
 )
 @click.option("--yes", "-y", is_flag=True, help="Do not ask; take the defaults.")
 def init(name: str | None, autosave: bool | None, import_chats: bool | None, yes: bool) -> None:
-    """Start a project in this folder, or tie the folder to one that exists.
+    """Start a project in this folder, and link the two.
 
-    NAME is the folder's own name unless you give one. Running it again is harmless.
+    NAME is the folder's own name unless you give one. If that project exists, this only links it.
+    Running it again is harmless.
 
     \b
     Examples:
@@ -81,13 +82,13 @@ def _link_behind(project: Project) -> Path:
 @click.command()
 @project_argument()
 @click.argument("folder", metavar="[DIR]", required=False)
-@click.option("--remove", is_flag=True, help="Untie the folder.")
+@click.option("--remove", is_flag=True, help="Remove the link to DIR.")
 @_autosave_option
 @json_option
 def link(project: str, folder: str | None, remove: bool, autosave: bool | None, as_json: bool) -> None:
-    """Tie a folder to a project.
+    """List, add or remove a project's linked folders.
 
-    A chat may then save files from it by path. Without DIR, this lists the links.
+    A chat may save files from a linked folder by path. Without DIR, this lists the links.
 
     \b
     Example:

@@ -11,6 +11,7 @@ from stateark_core import Settings, SettingsError, StateArkError, __version__
 from stateark_core.cli import chats, linking, ownership, reading, saving, upkeep
 from stateark_core.cli.output import echo
 from stateark_core.cli.parameters import add_store_options, store_options
+from stateark_core.cli.tasks import write_by_task
 from stateark_core.logs import suppress_and_log
 from stateark_core.plugins.manager import Plugins
 
@@ -38,6 +39,11 @@ class _PluggableGroup(click.Group):
         return _with_store_options(command) if command else None
 
 
+class _TopGroup(_PluggableGroup):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_by_task(self._added | dict(self.commands), formatter)
+
+
 def _disabled_plugins() -> tuple[str, ...]:
     # Help and doctor must work with broken settings. Any command that opens the store reports them.
     with suppress_and_log(SettingsError):
@@ -53,7 +59,7 @@ def _with_store_options(command: click.Command) -> click.Command:
 
 @click.group(
     "stateark",
-    cls=_PluggableGroup,
+    cls=_TopGroup,
     hook="stateark_commands",
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -63,13 +69,14 @@ def _with_store_options(command: click.Command) -> click.Command:
 def stateark(context: click.Context) -> None:
     """Savepoints of a project's state and files, for any AI chat.
 
-    With no command, this registers StateArk with Claude Desktop.
+    Say "Savepoint" in one chat, and "Resume" in any later one. With no command, this registers StateArk
+    with Claude Desktop.
 
     \b
     Examples:
-      stateark demo
-      stateark save shop . --summary "A web shop"
-      stateark resume shop
+      stateark demo                 see how it works
+      stateark setup --all --hooks  once on each machine
+      stateark init                 once in each project's folder
     """
     if context.invoked_subcommand is None:
         setup = stateark.get_command(context, "setup")
@@ -82,7 +89,7 @@ def stateark(context: click.Context) -> None:
 
 @stateark.group(cls=_PluggableGroup, hook="stateark_transports")
 def serve() -> None:
-    """Serve the store to an MCP host.
+    """Run the MCP server, over stdio or HTTP.
 
     \b
     Example:

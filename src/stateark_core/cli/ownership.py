@@ -41,7 +41,7 @@ def merge(
     content: tuple[tuple[str, Path], ...],
     as_json: bool,
 ) -> None:
-    """Merge a branch. Nothing is written until every conflict has a resolution.
+    """Merge a branch into main or another branch. Nothing is written until every conflict has a resolution.
 
     \b
     Example:
@@ -65,7 +65,7 @@ def merge(
 @click.option("--branch", default="main", help="The branch whose head it becomes.")
 @json_option
 def restore(project: str, version: str, branch: str, as_json: bool) -> None:
-    """Make an old version the head again, as a new version.
+    """Make an old version the latest again, as a new version.
 
     \b
     Example:
@@ -87,9 +87,9 @@ def restore(project: str, version: str, branch: str, as_json: bool) -> None:
 def export(
     project: str, destination: Path, version: str | None, form: str | None, force: bool, chats: bool, as_json: bool
 ) -> None:
-    """Get files, a zip or a handoff out of the store.
+    """Take out the files, a zip, or a text to paste into a chat.
 
-    A folder gets a version's files, a .zip the whole project, and a .md file a handoff.
+    A folder gets a version's files, a .zip the whole project, and a .md file a handoff for a chat without MCP.
 
     \b
     Examples:
@@ -187,7 +187,7 @@ def untrash(project: str) -> None:
 def purge(project: str, file: str | None, text: str | None, yes: bool) -> None:
     """Erase a file or a text from the whole history.
 
-    It leaves every version, note and kept copy. This cannot be undone.
+    It is taken out of every version, note, chat and kept copy. This cannot be undone.
 
     \b
     Examples:

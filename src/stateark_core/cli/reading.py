@@ -71,9 +71,9 @@ def resume(
 @click.option("--branch", help="Review this branch in place of main.")
 @json_option
 def review(project: str | None, branch: str | None, as_json: bool) -> None:
-    """Lay a project's state out for judging what still holds.
+    """Show the state, to judge what no longer holds.
 
-    Answer with one `stateark save --reviewed`, retiring what does not.
+    Answer with one `stateark save --reviewed`, retiring what is outdated or done.
 
     \b
     Example:
@@ -88,7 +88,9 @@ def review(project: str | None, branch: str | None, as_json: bool) -> None:
 @click.argument("version", default="latest")
 @json_option
 def items(project: str | None, version: str, as_json: bool) -> None:
-    """List the items with their dates, sources and earlier wordings.
+    """List the decisions and other items, with their dates.
+
+    Each has its id, its source and its earlier wordings.
 
     \b
     Example:
@@ -159,7 +161,7 @@ def diff(
 @click.option("--encoding", help="Print its text, read in this encoding, in place of its bytes.")
 @json_option
 def cat(project: str | None, name: str | None, version: str, encoding: str | None, as_json: bool) -> None:
-    """Print a stored file, verified. A pipe or a redirect gets its exact bytes.
+    """Print a saved file. A pipe or a redirect gets its exact bytes.
 
     One argument alone is the file's name.
 
@@ -198,7 +200,7 @@ def cat(project: str | None, name: str | None, version: str, encoding: str | Non
 def search(
     query: tuple[str, ...], project: str | None, limit: int | None, as_json: bool, **filters: str | None
 ) -> None:
-    """Search all versions' states, notes and files.
+    """Search every version's state and files, the notes and chats.
 
     \b
     Examples:

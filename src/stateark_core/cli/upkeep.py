@@ -16,7 +16,7 @@ from stateark_core.model.text import count, human_size
 @click.option("--repair", is_flag=True, help="Restore from good copies, and set changed bytes aside.")
 @json_option
 def verify(project: str | None, repair: bool, as_json: bool) -> None:
-    """Check every hash, fingerprint, manifest and index. Exits 1 if damage remains.
+    """Check the store for damage, and repair it if asked. Exits 1 if damage remains.
 
     \b
     Examples:
