@@ -60,7 +60,7 @@ def push(project: str | None, version: str | None, as_json: bool) -> None:
 @click.option("--salvage", is_flag=True, help="Also take versions that are damaged in the mirror, in part.")
 @json_option
 def pull(project: str | None, salvage: bool, as_json: bool) -> None:
-    """Take in what this store lacks, and merge work that was done on another machine.
+    """Take in and merge what other machines have saved.
 
     \b
     Examples:
@@ -86,7 +86,7 @@ def status(project: str | None, as_json: bool) -> None:
 @sync.command()
 @click.option("--deep", is_flag=True, help="Also read every object back, and mend what this machine can.")
 def check(deep: bool) -> None:
-    """Prove that the mirror can write, read and create conditionally.
+    """Test the mirror. It must write, read and create conditionally.
 
     \b
     Examples:
