@@ -7,18 +7,18 @@ import tempfile
 import time
 from collections.abc import Callable
 
+from prose import WORDS, english
+
 from stateark_core import Project, State, Store, Turn
 
 _RANDOM = random.Random(1)
-_WORDS = ["".join(_RANDOM.choices("etaoinshrdlucmfw", k=_RANDOM.randint(3, 9))) for _ in range(20_000)]
-_WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 _IDS = itertools.count()
 _MANY_CHATS, _LONG_CHAT = 3_000, 20_000
 
 
 def turns(number: int, at: str | None = None) -> list[Turn]:
     """Each has about 400 bytes."""
-    texts = (" ".join(_RANDOM.choices(_WORDS, cum_weights=_WEIGHTS, k=60)) for _ in range(number))
+    texts = (english(_RANDOM, 60) for _ in range(number))
     return [Turn(str(next(_IDS)), ("user", "assistant")[place % 2], text, at) for place, text in enumerate(texts)]
 
 
@@ -45,7 +45,7 @@ def column(root: str, *, old_chats: int, live_turns: int) -> dict[str, float]:
     for number in range(old_chats):
         project.chats.record("chatgpt", str(number), turns(20, "2024-01-01T00:00:00Z"), imported=True)
     project.chats.record("codex", "live", turns(live_turns))
-    query = " ".join(_WORDS[each] for each in (30, 300, 3000))
+    query = " ".join(WORDS[each] for each in (30, 300, 3000))
 
     def search_after_a_turn() -> None:
         end_of_turn(project)

@@ -78,5 +78,11 @@ async def median_seconds(work: Callable[[int], Awaitable[object]], runs: int) ->
     return statistics.median([await seconds(work(run)) for run in range(runs)])
 
 
+def disk_use(root: Path) -> int:
+    """The bytes that files and folders take up, counting a hard-linked file once."""
+    files = {(s.st_dev, s.st_ino): s for path in root.rglob("*") if (s := path.lstat())}
+    return sum(getattr(status, "st_blocks", status.st_size / 512) * 512 for status in files.values())
+
+
 def ms(duration: float) -> str:
     return f"{duration * 1000:,.1f} ms" if duration < 0.1 else f"{duration * 1000:,.0f} ms"

@@ -11,7 +11,20 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import BARE, OURS, STATEARK, Chat, Figures, chat_with, environment, median_seconds, ms, seconds, text_file
+from harness import (
+    BARE,
+    OURS,
+    STATEARK,
+    Chat,
+    Figures,
+    chat_with,
+    disk_use,
+    environment,
+    median_seconds,
+    ms,
+    seconds,
+    text_file,
+)
 
 _ROUNDS = 40
 DAILY = ("note", "save", "resume")
@@ -71,11 +84,6 @@ def _large_tree(scale: int) -> dict[str, str]:
     return {f"module_{number}.py": _source_text(chance, 2128) for number in range(210 * scale)}
 
 
-def _disk_use(root: Path) -> int:
-    files = {(s.st_dev, s.st_ino): s for path in root.rglob("*") if (s := path.lstat())}
-    return sum(getattr(status, "st_blocks", status.st_size / 512) * 512 for status in files.values())
-
-
 async def one_change(command: Sequence[str], scale: int) -> Figures:
     files = _large_tree(scale)
     names = list(files)
@@ -84,7 +92,7 @@ async def one_change(command: Sequence[str], scale: int) -> Figures:
             await chat.save("big", artifacts=[text_file(name, files[name]) for name in names[start : start + 210]])
         changes = [[text_file(name, files[name] + "changed = True\n")] for name in names[:40]]
         duration = await median_seconds(lambda run: chat.save("big", run, artifacts=changes[run]), 40)
-        used = _disk_use(chat.root)
+        used = disk_use(chat.root)
     return {_one_change_row(scale): ms(duration), "Disk after 40 more such versions": f"{used / 1e6:,.0f} MB"}
 
 
