@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 
+from stateark_core.disk import fs
 from stateark_core.disk.catalog import Catalog
 from stateark_core.disk.files import Disk
 from stateark_core.disk.folder import ProjectFolder
@@ -50,12 +51,12 @@ class Context:
         self.disk.make_folders(self.catalog.path)
         self.disk.make_folders(self.inbox)
         for name, text in STORE_FILES.items():
-            if not os.path.lexists(f"{self.root}/{name}"):
+            if not fs.lexists(f"{self.root}/{name}"):
                 self.disk.replace(f"{self.root}/{name}", [text.encode()])
 
     def heal_index(self, folder: ProjectFolder, index: VersionIndex) -> None:
         """A reader rewrites a stale project.json only if that needs no waiting, and the store allows it."""
-        if index.stale and index.versions and os.access(folder.path, os.W_OK):
+        if index.stale and index.versions and fs.access(folder.path, os.W_OK):
             with suppress_and_log(BusyError, OSError), self.locks.hold(folder.slug, wait=False):
                 if (current := folder.index()).versions:
                     folder.write_index(current)

@@ -12,6 +12,7 @@ from blake3 import blake3
 
 from stateark_core.chats import lines
 from stateark_core.chats.outline import Outline, Stamp, cached_summary
+from stateark_core.disk import fs
 from stateark_core.disk.files import TEMPORARY_PREFIX, walk_files
 from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
 from stateark_core.logs import suppress_and_log
@@ -65,7 +66,7 @@ class ChatFolder:
         for name in filter(_CHAT_FILE.fullmatch, names):
             with contextlib.suppress(FileNotFoundError):
                 if (chat_id := name.removesuffix(SUFFIX)) + DELETED_SUFFIX not in names:
-                    found[chat_id] = _stamp(os.stat(f"{self.path}/{name}"))
+                    found[chat_id] = _stamp(fs.stat(f"{self.path}/{name}"))
         return found
 
     def bookmarked_ids(self) -> list[str]:
@@ -80,7 +81,7 @@ class ChatFolder:
 
     def create(self) -> None:
         self.disk.make_folders(self.path)
-        if not os.path.lexists(f"{self.path}/{GITIGNORE}"):
+        if not fs.lexists(f"{self.path}/{GITIGNORE}"):
             self.disk.replace(f"{self.path}/{GITIGNORE}", [_GIT_RULES])
 
     def delete(self, chat_ids: Collection[str]) -> None:
@@ -99,7 +100,7 @@ class ChatFolder:
             self.forget_indexes(bits_of(chat_id))
         aside, indexes = f"{self.project.path}/{SET_ASIDE}", f"{self.project.path}/{INDEXES}"
         set_aside = {os.path.dirname(f"{aside}/{place}") for place in walk_files(aside) if _SET_ASIDE.match(place)}
-        for folder in filter(os.path.isdir, (*set_aside, indexes, f"{self.path}/{OUTLINES}", self.path)):
+        for folder in filter(fs.isdir, (*set_aside, indexes, f"{self.path}/{OUTLINES}", self.path)):
             for name in self.disk.names_in(folder):
                 if name.startswith(TEMPORARY_PREFIX) or (name[:ID_LENGTH] in doomed and DELETED_SUFFIX not in name):
                     self.disk.remove(f"{folder}/{name}")
@@ -135,11 +136,11 @@ class ChatFile:
 
     @property
     def is_deleted(self) -> bool:
-        return os.path.lexists(self._deleted_path)
+        return fs.lexists(self._deleted_path)
 
     def stamp(self) -> Stamp | None:
         try:
-            return None if self.is_deleted else _stamp(os.stat(self.path))
+            return None if self.is_deleted else _stamp(fs.stat(self.path))
         except FileNotFoundError:
             return None
 
@@ -173,17 +174,17 @@ class ChatFile:
         self.folder.create()
         start = outline.end - sum(map(len, new_lines))
         with contextlib.suppress(FileNotFoundError):
-            if os.path.getsize(self.path) > start:
+            if fs.getsize(self.path) > start:
                 self._disk.retrying(os.truncate, self.path, start)
         self._disk.append(self.path, b"".join(new_lines))
         if outline.summary(self.id).imported:
             # Dated as the chat is, so that Resume can pass over thousands of old chats without opening one.
             with suppress_and_log(OSError):
-                os.utime(self.path, (max(outline.times), max(outline.times)))
+                fs.utime(self.path, (max(outline.times), max(outline.times)))
         self.cache(outline)
 
     def cache(self, outline: Outline) -> None:
-        self.folder.write_cache(self._outline_path, outline.encode(self.id, _stamp(os.stat(self.path))))
+        self.folder.write_cache(self._outline_path, outline.encode(self.id, _stamp(fs.stat(self.path))))
 
     def replace(self, all_lines: Iterable[bytes]) -> None:
         self._disk.remove(self._outline_path)

@@ -6,6 +6,7 @@ import re
 
 from stateark_core.chats.files import ID_PATTERN, ChatFolder
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.errors import BusyError, NotFoundError
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.chats import Chat, Turn
@@ -27,7 +28,7 @@ def summaries(folder: ChatFolder) -> tuple[list[Chat], list[str]]:
 def list_chats(context: Context, folder: ChatFolder) -> list[Chat]:
     """It renews stale outlines if that needs no waiting, and the store allows it."""
     chats, uncached = summaries(folder)
-    if uncached and os.access(folder.path, os.W_OK):
+    if uncached and fs.access(folder.path, os.W_OK):
         with suppress_and_log(BusyError, OSError), context.locks.hold(folder.project.slug, wait=False):
             for chat in map(folder.chat, uncached):
                 with chat.opened() as opened:

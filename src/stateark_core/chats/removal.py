@@ -1,6 +1,5 @@
 """Deleting chats, by name and by age."""
 
-import os
 import time
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ from stateark_core.chats.files import ChatFolder
 from stateark_core.chats.locking import announce_chats, lock_chats
 from stateark_core.chats.reading import find_id, summaries
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.model.text import seconds_of
 
 _DAY = 86_400
@@ -38,10 +38,10 @@ def expire(context: Context, name: str) -> list[str]:
 
 def remove_expired_daily(context: Context, folder: ChatFolder) -> list[str]:
     """Looking at every chat is too slow for every turn. Call with the lock held."""
-    if not (context.settings.chat_keep_days and os.path.isdir(folder.path)):
+    if not (context.settings.chat_keep_days and fs.isdir(folder.path)):
         return []
     looked = f"{folder.path}/{_LOOKED}"
-    if os.path.exists(looked) and abs(time.time() - os.path.getmtime(looked)) < _DAY:
+    if fs.exists(looked) and abs(time.time() - fs.stat(looked).st_mtime) < _DAY:
         return []
     removed = _remove_expired(context, folder)
     folder.write_cache(looked, b"")

@@ -12,6 +12,7 @@ import stat
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 
+from stateark_core.disk import fs
 from stateark_core.disk.contents import Incoming, Opener, stored_copies
 from stateark_core.disk.files import stored_path
 from stateark_core.disk.folder import ProjectFolder
@@ -85,7 +86,7 @@ class Carrier:
 
     def _status_if_intact(self, path: str, entry: FileEntry) -> os.stat_result | None:
         try:
-            status = os.lstat(path)
+            status = fs.lstat(path)
             if is_untouched(status, entry):
                 return status
             if not stat.S_ISREG(status.st_mode) or status.st_size != entry.size_bytes:

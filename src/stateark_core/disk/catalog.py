@@ -7,6 +7,7 @@ import os
 
 from attrs import field, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, Disk, random_suffix
 from stateark_core.disk.folder import NAMES_FILE, ProjectFolder
@@ -137,7 +138,7 @@ class Catalog:
     def recently_changed(self) -> list[ProjectFolder]:
         def changed_at(folder: ProjectFolder) -> int:
             with contextlib.suppress(OSError):
-                return os.stat(folder.path).st_mtime_ns
+                return fs.stat(folder.path).st_mtime_ns
             return 0
 
         return heapq.nlargest(_RECENT_PROJECTS, self.all_folders(), key=changed_at)
@@ -147,7 +148,7 @@ class Catalog:
 
     def applying_everywhere(self) -> list[ProjectFolder]:
         """Every Resume asks, so all projects are looked at only when one has come, gone or changed its options."""
-        status = os.stat(self.path)
+        status = fs.stat(self.path)
         signature = status.st_mtime_ns, status.st_nlink, self._disk.read(f"{self._root}/{_OPTIONS_CHANGED}")
         if signature != self._everywhere[0]:
             self._everywhere = signature, [folder for folder in self.all_folders() if folder.may_have_options()]
@@ -163,12 +164,12 @@ class Catalog:
             return True
         # A first save that was killed leaves a folder with nothing but its preparations.
         path = os.path.join(self.path, slug)
-        return os.path.isdir(path) and all(
+        return fs.isdir(path) and all(
             name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX, NAMES_FILE)) for name in self._disk.names_in(path)
         )
 
     def _exists(self, slug: str) -> bool:
-        return os.path.lexists(os.path.join(self.path, slug))
+        return fs.lexists(os.path.join(self.path, slug))
 
     def _is_named(self, slug: str, key: str) -> bool:
         return name_key(self.folder(slug).name() or "") == key

@@ -1,12 +1,12 @@
 """File content by SHA-256: what a save brings in, and the good copies that versions hold."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, TypeVar
 
 from attrs import frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import chunks, random_suffix, stored_path
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.versions import revision_folder
@@ -50,7 +50,7 @@ def stored_copies(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str
 def read_verified(folder: ProjectFolder, entry: FileEntry, look_in: Sequence[str]) -> tuple[bytes, Copy]:
     def verified_bytes(copy: Copy) -> tuple[bytes, Copy] | None:
         # The size spares reading a wrong file, however large, into memory.
-        if not os.path.isfile(copy.path) or os.path.getsize(copy.path) != entry.size_bytes:
+        if not fs.isfile(copy.path) or fs.getsize(copy.path) != entry.size_bytes:
             return None
         data = folder.disk.read(copy.path)
         return (data, copy) if data is not None and hashlib.sha256(data).hexdigest() == entry.sha256 else None
@@ -113,7 +113,7 @@ class Incoming:
                 digest.update(chunk)
                 yield chunk
 
-        self._disk.retrying(os.makedirs, self._scratch, exist_ok=True)
+        self._disk.retrying(fs.makedirs, self._scratch, exist_ok=True)
         path = f"{self._scratch}/{random_suffix()}"
         self._disk.create(path, counted())
         self.spooled[digest.hexdigest()] = path

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import Disk, chunks, stored_path
 from stateark_core.disk.index import INDEX_FILE, StoredIndex, VersionIndex, describe, remembered_labels
 from stateark_core.disk.versions import Reading, VersionReader
@@ -113,7 +114,7 @@ class ProjectFolder:
     def name(self) -> str | None:
         """The project's name, or None when the folder holds no version. It costs the same for any history."""
         named, signature = self._named, self._name_signature()
-        if named and named.signature == signature and os.path.lexists(self.version_path(named.version)):
+        if named and named.signature == signature and fs.lexists(self.version_path(named.version)):
             return named.name
         index = self.index()
         self._named = _Named(signature, index.name, index.newest) if index.newest and signature[0] else None
@@ -225,7 +226,7 @@ class ProjectFolder:
 
 def _identity(path: str) -> tuple[int, int, int] | None:
     try:
-        status = os.stat(path)
+        status = fs.stat(path)
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size

@@ -9,6 +9,7 @@ import contextlib
 import os
 from collections.abc import Iterable
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import stored_path, walk_files
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.staging import Staging
@@ -24,7 +25,7 @@ _REMOVALS = ".removals.json"
 
 def commit_revision(folder: ProjectFolder, label: str, staging: Staging, removals: Iterable[str] = ()) -> None:
     """Lay the staged files over a version and delete `removals` from it, all or nothing."""
-    if os.path.lexists(revision_folder(folder.version_path(label))):
+    if fs.lexists(revision_folder(folder.version_path(label))):
         finish_revision(folder, label)
     if removed := sorted(removals):
         staging.write(_REMOVALS, codec.encode(removed))
@@ -49,7 +50,7 @@ def finish_revisions(folder: ProjectFolder, names: Iterable[str]) -> None:
 def finish_revision(folder: ProjectFolder, label: str) -> None:
     disk, version = folder.disk, folder.version_path(label)
     revision = revision_folder(version)
-    if not os.path.isdir(version):
+    if not fs.isdir(version):
         folder.set_aside(os.path.basename(revision), time_for_a_name())
         return
     if removals := disk.read(f"{revision}/{_REMOVALS}"):
@@ -82,7 +83,7 @@ def _clear_the_way(folder: ProjectFolder, label: str, relative: str) -> None:
     for part in parents:
         place += f"/{part}"
         path = f"{folder.path}/{place}"
-        if os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path)):
+        if fs.islink(path) or (fs.lexists(path) and not fs.isdir(path)):
             folder.set_aside(place, time_for_a_name())
-    if os.path.isdir(f"{folder.path}/{place}/{name}"):
+    if fs.isdir(f"{folder.path}/{place}/{name}"):
         folder.set_aside(f"{place}/{name}", time_for_a_name())

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import IO, Self
 
+from stateark_core.disk import fs
 from stateark_core.disk.clone import try_clone
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, chunks, random_suffix
@@ -31,7 +32,7 @@ class Staging:
         self._written: list[str] = []
 
     def __enter__(self) -> Self:
-        self._disk.retrying(os.mkdir, self.path)
+        self._disk.retrying(fs.mkdir, self.path)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,7 +47,7 @@ class Staging:
     def take(self, relative: str, source: str, sha256: str | None) -> None:
         """Move a scratch file in."""
         target = self._target(relative)
-        self._disk.retrying(os.replace, source, target)
+        self._disk.retrying(fs.replace, source, target)
         self._finish(target, sha256)
 
     def copy(self, relative: str, stream: IO[bytes], sha256: str | None, size: int | None) -> bool:
@@ -81,13 +82,13 @@ class Staging:
     def hard_link(self, relative: str, source: str, status: os.stat_result) -> bool:
         target = self._target(relative)
         try:
-            os.link(source, target)
+            fs.link(source, target)
         except OSError:
             return False
         # An edit would reach every version that shares the file. On Windows the flag blocks deletion.
         if os.name == "posix" and status.st_mode & _WRITABLE:
             with suppress_and_log(OSError):
-                os.chmod(target, stat.S_IMODE(status.st_mode) & ~_WRITABLE)
+                fs.chmod(target, stat.S_IMODE(status.st_mode) & ~_WRITABLE)
         return True
 
     def needs_sync(self, relative: str) -> None:
@@ -100,14 +101,14 @@ class Staging:
         for relative in self._folders:
             self._disk.sync_folder(f"{self.path}/{relative}", to_platter=False)
         self._disk.sync_folder(self.path)
-        if os.path.lexists(target):
+        if fs.lexists(target):
             raise FileExistsError(errno.EEXIST, "Another machine wrote this version just now", target)
-        self._disk.retrying(os.rename, self.path, target)
+        self._disk.retrying(fs.rename, self.path, target)
         try:
             self._disk.sync_folder(self._parent)
         except OSError:
             with suppress_and_log(OSError):
-                os.rename(target, self.path)
+                fs.rename(target, self.path)
             raise
 
     def _target(self, relative: str) -> str:
@@ -118,7 +119,7 @@ class Staging:
         if relative and relative not in self._folders:
             # On a filesystem that ignores case, the folder may exist under another spelling.
             with contextlib.suppress(FileExistsError):
-                self._disk.retrying(os.mkdir, self._target(relative))
+                self._disk.retrying(fs.mkdir, self._target(relative))
             self._folders.add(relative)
 
     def _finish(self, target: str, sha256: str | None) -> None:
@@ -133,7 +134,7 @@ def leftovers(folder: ProjectFolder, names: Iterable[str], older_than_ms: int) -
     for name in names:
         if name.startswith((STAGING_PREFIX, TEMPORARY_PREFIX)):
             with suppress_and_log(OSError):
-                age_ms = (time.time() - os.lstat(f"{folder.path}/{name}").st_mtime) * 1000
+                age_ms = (time.time() - fs.lstat(f"{folder.path}/{name}").st_mtime) * 1000
                 if older_than_ms == 0 or age_ms >= older_than_ms:
                     found.append(name)
     return found

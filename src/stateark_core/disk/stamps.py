@@ -9,6 +9,7 @@ import os
 import stat
 import time
 
+from stateark_core.disk import fs
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry
 
@@ -27,7 +28,7 @@ def stamp(path: str, sha256: str | None, modified_ns: int | None = None) -> None
     seconds = (time.time_ns() - _SECOND if modified_ns is None else modified_ns) // _SECOND
     moment = seconds * _SECOND + _fraction(sha256)
     with suppress_and_log(OSError):
-        os.utime(path, ns=(moment, moment))
+        fs.utime(path, ns=(moment, moment))
 
 
 def is_untouched(status: os.stat_result, entry: FileEntry) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import Disk
 from stateark_core.errors import DamagedError
 from stateark_core.model import records
@@ -113,7 +114,7 @@ class VersionReader:
 
     def _contents(self, folder: str, names: tuple[str, ...]) -> tuple[bytes | None, ...]:
         revision = revision_folder(folder)
-        if not os.path.isdir(revision):
+        if not fs.isdir(revision):
             return tuple(self._disk.read(f"{folder}/{name}") for name in names)
         # Files move from the revision into the folder, so the revision is looked at first.
         revised = [self._disk.read(f"{revision}/{name}") for name in names]

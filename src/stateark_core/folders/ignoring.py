@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import frozen
 
+from stateark_core.disk import fs
 from stateark_core.folders.git import git
 from stateark_core.folders.places import checkout_of
 from stateark_core.folders.repository import files_that_count
@@ -54,7 +55,7 @@ class _ByGit:
 
     def inside(self, name: str) -> Ignoring:
         folder = self.folder / name
-        if os.path.lexists(folder / ".git"):
+        if fs.lexists(folder / ".git"):
             return ignoring_at(folder, folder)
         return _ByGit(folder, self.tree.get(_key(name), {}))
 
@@ -75,7 +76,7 @@ def _key(name: str) -> str:
 
 
 def _is_empty(folder: Path) -> bool:
-    return not any(files for _, _, files in os.walk(folder))
+    return not any(files for _, _, files in os.walk(fs.extended(folder)))
 
 
 @frozen
@@ -88,7 +89,7 @@ class _ByRules:
 
     def inside(self, name: str) -> Ignoring:
         folder = self.folder / name
-        listed = _ask_git(folder) if os.path.lexists(folder / ".git") else None
+        listed = _ask_git(folder) if fs.lexists(folder / ".git") else None
         return listed or _ByRules(folder, [*self.rules, *_rules_in(folder)])
 
 
@@ -96,9 +97,9 @@ def _rules_in(folder: Path) -> _Rules:
     from pathspec import GitIgnoreSpec
 
     path = folder / ".gitignore"
-    if not os.path.isfile(path):
+    if not fs.isfile(path):
         return []
-    lines = decode_document(path.read_bytes(), errors="replace").splitlines()
+    lines = decode_document(fs.read_bytes(path), errors="replace").splitlines()
     return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
 
 

@@ -11,6 +11,7 @@ import zlib
 from array import array
 from collections.abc import Iterable
 
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry
@@ -51,7 +52,7 @@ class KnownContent:
         doubtful, known, prefix = [], self._known, f"{folder}/"
         for entry in entries:
             try:
-                if _token(os.stat(prefix + entry.name), entry.sha256 or "") in known:
+                if _token(fs.stat(prefix + entry.name), entry.sha256 or "") in known:
                     continue
             except (OSError, ValueError):
                 pass
@@ -70,7 +71,7 @@ class KnownContent:
 
     def store(self) -> None:
         # A first save that fails must leave nothing in its folder.
-        if self._new and self._project.name() and os.access(self._project.path, os.W_OK):
+        if self._new and self._project.name() and fs.access(self._project.path, os.W_OK):
             newest = (self._stored + array("q", self._new))[-_MOST_KEPT:]
             with suppress_and_log(OSError):
                 self._project.disk.replace(self._path, [newest.tobytes()], durable=False)

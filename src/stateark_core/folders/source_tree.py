@@ -1,12 +1,12 @@
 """Which files of a folder on disk belong in a savepoint."""
 
-import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from attrs import frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.strays import is_litter
 from stateark_core.folders.ignoring import Ignoring, ignoring_at
 from stateark_core.folders.places import below, is_same, is_worktree
@@ -84,17 +84,17 @@ def walk_tree(folder: Path, boundary: Path, store_root: Path) -> Iterator[Found]
 
 def _walk(folder: Path, prefix: str, ignoring: Ignoring, boundary: Path, store_root: Path) -> Iterator[Found]:
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = sorted(fs.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         yield Found(prefix or "./", folder, f"cannot be read: {error.strerror}")
         return
     for entry in entries:
         if is_litter(entry.name):
             continue
-        path, is_folder = folder / entry.name, os.path.isdir(entry.path)
+        path, is_folder = folder / entry.name, fs.isdir(entry.path)
         relative = prefix + scrub(entry.name) + ("/" if is_folder else "")
         # A Windows junction is not a symlink, so every folder is resolved.
-        real = Path(os.path.realpath(path)) if is_folder or entry.is_symlink() else path
+        real = Path(fs.realpath(path)) if is_folder or entry.is_symlink() else path
         reason = _private_or_keys(entry.name) or ignoring.reason(entry.name, is_folder=is_folder)
         if real is not path or not entry.is_file():
             reason = reason or _unreadable_reason(path, real, boundary, store_root)
@@ -114,13 +114,13 @@ def _unreadable_reason(path: Path, real: Path, boundary: Path, store_root: Path)
     if real != path:
         if (inside := below(real, boundary)) is None or is_store_data(real, store_root):
             return "a link that leads outside"
-        if real.is_dir():
+        if fs.isdir(real):
             return "a link to a folder"
         if any(map(_private_or_keys, inside.parts)):
             return "a link to a private file"
     if path.parts[-2:] == (".claude", "worktrees") or is_worktree(path):
         return "another worktree"
-    return None if os.path.isfile(real) or os.path.isdir(real) else "not a regular file"
+    return None if fs.isfile(real) or fs.isdir(real) else "not a regular file"
 
 
 def is_store_data(path: Path, store_root: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from attrs import evolve
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.folders.known_content import KnownContent
 from stateark_core.folders.linking import AnyPath, working_folders
@@ -29,7 +30,7 @@ class WorkingCopy:
         self._context = context
         self._project = project
         self.linked = working_folders(context, project, folder)
-        self.folders = list(filter(os.path.isdir, self.linked))
+        self.folders = list(filter(fs.isdir, self.linked))
 
     @functools.cached_property
     def content(self) -> KnownContent:
@@ -132,7 +133,7 @@ class WorkingCopy:
 
 
 def _is_readable(path: str) -> bool:
-    return os.path.isfile(path) and os.access(path, os.R_OK)
+    return fs.isfile(path) and fs.access(path, os.R_OK)
 
 
 def name_on_disk(entry: FileEntry) -> str:
@@ -148,7 +149,7 @@ def find_on_disk(folder: str, name: str) -> tuple[str, os.stat_result] | None:
     """Saved names are in NFC, which a file that was made on macOS may not be."""
     for spelling in (name,) if name.isascii() else (name, normalized("NFD", name)):
         try:
-            return (path := f"{folder}/{spelling}"), os.stat(path)
+            return (path := f"{folder}/{spelling}"), fs.stat(path)
         except (OSError, ValueError):
             continue
     return None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attrs import field, frozen
 
+from stateark_core.disk import fs
 from stateark_core.errors import InvalidInputError
 from stateark_core.model.artifacts import InputProblem
 from stateark_core.model.importing import ImportedChat, ImportedFile, ImportedItem
@@ -37,7 +38,7 @@ def read_document(path: Path, *, peek: int | None = None) -> str:
 
     With `peek`, only that many bytes are read and none is refused, which serves to recognise a format.
     """
-    with open(path, "rb") as stream:
+    with open(fs.extended(path), "rb") as stream:
         data = stream.read(peek)
     try:
         text = decode_document(data, "strict" if peek is None else "replace")

@@ -1,10 +1,10 @@
 """The version to continue from, even when the newest folders are damaged or gone."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import walk_files
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
@@ -127,7 +127,7 @@ def files_in_folder(folder: ProjectFolder, label: str, known: Sequence[FileEntry
     version_path = folder.version_path(label)
     for spelled in walk_files(f"{version_path}/{ARTIFACTS}"):
         path, name = f"{version_path}/{artifact_path(spelled)}", normalized("NFC", spelled)
-        if is_litter(name.rpartition("/")[2]) or safe_name(scrub(name)) != name or os.path.islink(path):
+        if is_litter(name.rpartition("/")[2]) or safe_name(scrub(name)) != name or fs.islink(path):
             continue
         if measured := folder.disk.measure(path):
             yield with_content(details.get(name) or FileEntry(name, guess_kind(name)), *measured)

@@ -1,10 +1,10 @@
 """Noticing what has turned up in the inbox."""
 
 import itertools
-import os
 import time
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.files import walk_files
 from stateark_core.disk.strays import is_litter
 from stateark_core.logs import suppress_and_log
@@ -21,7 +21,7 @@ def waiting_in_inbox(context: Context, savepoint: Savepoint) -> dict[str, str]:
     found = {}
     for entry in savepoint.pending_files:
         for place in (entry.name, entry.name.rpartition("/")[2]):
-            if os.path.isfile(f"{context.inbox}/{place}"):
+            if fs.isfile(f"{context.inbox}/{place}"):
                 found[entry.name] = place
                 break
     return found
@@ -36,7 +36,7 @@ def new_in_inbox(context: Context, savepoint: Savepoint) -> list[str]:
     with suppress_and_log(OSError):
         for place in itertools.islice(walk_files(context.inbox), _MOST_LOOKED_AT):
             if not (is_litter(name := place.rpartition("/")[2]) or name.startswith(".")):
-                status = os.lstat(f"{context.inbox}/{place}")
+                status = fs.lstat(f"{context.inbox}/{place}")
                 # A file that is moved keeps its modification time.
                 arrivals.append((max(status.st_mtime, status.st_ctime), scrub(place), status.st_size))
     if not arrivals:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.logs import suppress_and_log
@@ -54,7 +55,7 @@ def complete_tending(
     tending, origins, walked = _from_history(folder, index, savepoint, wanted)
     tending = evolve(tending, origins=encode_origins(origins))
     folder.worked_out_tending = savepoint.id, tending
-    if walked >= _CACHED_FROM_VERSIONS and savepoint.version == index.latest and os.access(folder.path, os.W_OK):
+    if walked >= _CACHED_FROM_VERSIONS and savepoint.version == index.latest and fs.access(folder.path, os.W_OK):
         with suppress_and_log(OSError):
             folder.disk.replace(
                 f"{folder.path}/{_CACHE}", [codec.encode(_Cached(savepoint.id, tending))], durable=False

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from blake3 import blake3
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.errors import BusyError
 from stateark_core.logs import logger, suppress_and_log
@@ -52,7 +53,7 @@ def write_cache(folder: ProjectFolder, name: str, layout: str, content: bytes) -
     disk.remove(temporary)
     try:
         disk.create(temporary, [content, _seal(content, layout)])
-        os.replace(temporary, f"{folder.path}/{name}")
+        fs.replace(temporary, f"{folder.path}/{name}")
     finally:
         disk.remove(temporary)
 
@@ -60,7 +61,7 @@ def write_cache(folder: ProjectFolder, name: str, layout: str, content: bytes) -
 @contextmanager
 def lock_if_free(context: Context, folder: ProjectFolder) -> Iterator[None]:
     """The project's lock, or an error of `CANNOT_WRITE` at once: a cache is never worth a wait."""
-    if not os.access(folder.path, os.W_OK):
+    if not fs.access(folder.path, os.W_OK):
         raise PermissionError(f"{folder.slug} is read-only or gone")
     with context.locks.hold(folder.slug, wait=False):
         yield

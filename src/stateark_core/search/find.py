@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.errors import InvalidInputError
 from stateark_core.model import strict
@@ -61,7 +62,7 @@ def _search(context: Context, saved: list[Indexed], query: Query, limit: int | N
 def _chats_of(context: Context, saved: Sequence[Indexed], query: Query) -> list[Indexed]:
     if query.fields and CHAT not in query.fields:
         return []
-    with_chats = [each.folder for each in saved if os.access(f"{each.folder.path}/{CHATS}", os.F_OK)]
+    with_chats = [each.folder for each in saved if fs.access(f"{each.folder.path}/{CHATS}", os.F_OK)]
     if not with_chats:
         return []
     from stateark_core.search.chat_indexes import chat_indexes

@@ -1,11 +1,11 @@
 """Telling from sizes and times, without reading a file, whether a project has changed."""
 
-import os
 import time
 from collections.abc import Iterable
 
 from attrs import frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE
 from stateark_core.disk.revision import unfinished_revisions
@@ -50,7 +50,7 @@ def times_text(base: str, names: Iterable[str]) -> str:
     text = ""
     for name in names:
         try:
-            status = os.stat(f"{base}/{name}")
+            status = fs.stat(f"{base}/{name}")
             text += f"{status.st_mtime_ns} {status.st_size},"
         except OSError:
             text += ","
@@ -59,7 +59,7 @@ def times_text(base: str, names: Iterable[str]) -> str:
 
 def file_time(path: str) -> FileTime:
     try:
-        status = os.stat(path)
+        status = fs.stat(path)
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size

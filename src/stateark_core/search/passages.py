@@ -1,11 +1,11 @@
 """A stored file as text, and cut into passages."""
 
 import hashlib
-import os
 import re
 import zlib
 from collections.abc import Iterator
 
+from stateark_core.disk import fs
 from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.model.artifacts import FileEntry, artifact_path
@@ -25,7 +25,7 @@ def text_of(folder: ProjectFolder, file: FileEntry, label: str) -> str:
     path = f"{folder.version_path(label)}/{artifact_path(file.name)}"
     is_large = (file.size_bytes or 0) > _SMALL_FILE and not file.encoding
     data = folder.disk.read_unless_binary(path) if is_large else folder.disk.read(path)
-    if is_large and data == b"" and os.path.getsize(path) == file.size_bytes:
+    if is_large and data == b"" and fs.getsize(path) == file.size_bytes:
         return ""
     if data is None or hashlib.sha256(data).hexdigest() != file.sha256:
         data = read_verified(folder, file, [label])[0]

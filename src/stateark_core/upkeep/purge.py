@@ -13,6 +13,7 @@ from blake3 import blake3
 from stateark_core.chats.erasing import erasures, forget_places
 from stateark_core.chats.files import SUFFIX, ChatFolder
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, PURGING_PREFIX, SET_ASIDE, Names
@@ -92,7 +93,7 @@ class _Purge:
 
     @property
     def was_interrupted(self) -> bool:
-        return any(name.startswith(PURGING_PREFIX) for name in self._writer.index.other_names) and os.path.exists(
+        return any(name.startswith(PURGING_PREFIX) for name in self._writer.index.other_names) and fs.exists(
             self._marker
         )
 
@@ -195,12 +196,12 @@ class _Purge:
         for place in list(walk_files(self._folder.path)):
             path = f"{self._folder.path}/{place}"
             is_own = place.startswith(PURGING_PREFIX) or is_search_cache(place.partition("/")[0])
-            if place in handled or is_own or os.path.islink(path):
+            if place in handled or is_own or fs.islink(path):
                 continue
             if self._copy_of(place):
                 self._rewrite(place, None)
                 continue
-            status = os.lstat(path)
+            status = fs.lstat(path)
             if (self._text or _quotes_files(place)) and (status.st_dev, status.st_ino) not in clean:
                 with self._going_on_if_stuck(place):
                     data = self._disk.read(path) or b""

@@ -2,12 +2,12 @@
 
 import contextlib
 import itertools
-import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from stateark_core.disk import fs
 from stateark_core.disk.carry import Placed
 from stateark_core.disk.files import stored_path
 from stateark_core.disk.folder import SET_ASIDE
@@ -105,7 +105,7 @@ class Repair:
     def _offer_other_line_endings(self, place: str, entry: FileEntry) -> None:
         """git may have converted them. The hash tells whether converting them back gives the saved bytes."""
         path = stored_path(self._folder.path, place)
-        if os.path.isfile(path) and os.path.getsize(path) <= 2 * (entry.size_bytes or 0):
+        if fs.isfile(path) and fs.getsize(path) <= 2 * (entry.size_bytes or 0):
             unix = (self._disk.read(path) or b"").replace(b"\r\n", b"\n")
             for data in (unix, unix.replace(b"\n", b"\r\n")):
                 if Blob.of(data).sha256 == entry.sha256:
@@ -120,7 +120,7 @@ class Repair:
             if carrier.place(entry) is Placed.NOWHERE:
                 return "No version holds a good copy: attach the file to this version again."
             kept = self._keep_a_copy(place)
-            if os.path.isdir(f"{self._folder.path}/{place}"):
+            if fs.isdir(f"{self._folder.path}/{place}"):
                 kept = self._folder.set_aside(place, self._occasion)
             self._writer.replace_files(staging, label, {}, ())
         return "It was restored from a good copy." + (f" The changed bytes are in {kept}." if kept else "")
@@ -137,7 +137,7 @@ class Repair:
             return "It was left alone."
         for name in RECORDS:
             self._keep_a_copy(f"{label}/{name}")
-            if os.path.isdir(f"{self._folder.path}/{label}/{name}"):
+            if fs.isdir(f"{self._folder.path}/{label}/{name}"):
                 self._folder.set_aside(f"{label}/{name}", self._occasion)
         exact = next((each for each in self._guesses(reading) if records.fingerprint(each) == each.fingerprint), None)
         with Staging(self._folder) as staging:

@@ -1,7 +1,6 @@
 """Sharing unchanged files again, after a copy of the store has given each version its own."""
 
-import os
-
+from stateark_core.disk import fs
 from stateark_core.disk.files import stored_path
 from stateark_core.disk.staging import Staging
 from stateark_core.disk.stamps import stamp
@@ -22,13 +21,13 @@ def share_copies(writer: Writer) -> int:
                     stored_path(folder.version_path(label), relative),
                     keepers.setdefault((entry.name, entry.sha256), []),
                 )
-                if any(os.path.samefile(path, each) for each in kept):
+                if any(fs.samefile(path, each) for each in kept):
                     continue
                 if len(kept) < 2:
                     kept.append(path)
                     continue
                 parents = [stored_path(folder.version_path(each), relative) for each in info.parent_versions[:1]]
-                is_parents = any(os.path.exists(each) and os.path.samefile(each, kept[0]) for each in parents)
+                is_parents = any(fs.exists(each) and fs.samefile(each, kept[0]) for each in parents)
                 freed += _share(writer, staging, entry, kept[is_parents], path)
     return freed
 
@@ -38,9 +37,9 @@ def _share(writer: Writer, staging: Staging, entry: FileEntry, source: str, path
     # Both are read once more, because an edit since they were verified would be spread or lost.
     if {disk.measure(source), disk.measure(path)} != {(entry.sha256, entry.size_bytes)}:
         return 0
-    own = os.stat(path)
+    own = fs.stat(path)
     is_clone = staging.clone("shared", source, entry)
-    if not (is_clone or staging.hard_link("shared", source, os.stat(source))):
+    if not (is_clone or staging.hard_link("shared", source, fs.stat(source))):
         return 0
     if is_clone:
         disk.sync_files([staged])

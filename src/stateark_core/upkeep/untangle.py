@@ -7,10 +7,10 @@ records may then be either machine's, but the fingerprints tell which belong tog
 import contextlib
 import functools
 import itertools
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from stateark_core.disk import fs
 from stateark_core.disk.carry import Placed
 from stateark_core.disk.files import random_suffix, walk_files
 from stateark_core.disk.folder import ProjectFolder
@@ -74,7 +74,7 @@ def _offer_contents(writer: Writer, label: str) -> None:
     path, disk = writer.folder.version_path(label), writer.folder.disk
     writer.incoming.promised.clear()
     for name in walk_files(path):
-        if not os.path.islink(f"{path}/{name}") and (measured := disk.measure(f"{path}/{name}")):
+        if not fs.islink(f"{path}/{name}") and (measured := disk.measure(f"{path}/{name}")):
             writer.incoming.promised[measured[0]] = functools.partial(disk.open, f"{path}/{name}")
 
 

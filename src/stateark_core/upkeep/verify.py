@@ -1,12 +1,12 @@
 """Checking every hash, fingerprint, manifest and index, and repairing on request."""
 
 import itertools
-import os
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.files import stored_path, walk_files
 from stateark_core.disk.folder import PURGED_FILE, PURGING_PREFIX, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE, StoredIndex, VersionIndex
@@ -118,7 +118,7 @@ class _Inspection:
     def _version_faults(self, label: str, index: VersionIndex) -> Iterator[Fault]:
         folder, reading = self._folder, self._folder.read(label)
         path = folder.version_path(label)
-        if not os.path.isdir(path):
+        if not fs.isdir(path):
             yield Fault("stray_file", label, "It has a version's name, but is not a folder.")
         elif len(ids_in(folder, label)) > 1:
             yield Fault(
@@ -154,7 +154,7 @@ class _Inspection:
     def _flaw(self, path: str, entry: FileEntry) -> str | None:
         self._tally.files += 1
         try:
-            status = os.stat(path)
+            status = fs.stat(path)
         except OSError:
             return why_missing(self._folder, path)
         key = (status.st_dev, status.st_ino)
@@ -173,7 +173,7 @@ class _Inspection:
             yield Fault("ignored_by_git", ignored[0], message)
         for name in leftovers(folder, index.other_names, self._context.settings.lock_stale_ms):
             yield Fault("abandoned_staging", name, "An interrupted save left it behind.")
-        if os.path.isdir(f"{folder.path}/{JOURNAL}"):
+        if fs.isdir(f"{folder.path}/{JOURNAL}"):
             yield Fault("stray_file", JOURNAL, "It is a folder, so no note can be written.")
         if fragments := Journal(folder).fragments():
             yield Fault("broken_journal", JOURNAL, f"{count(len(fragments), 'line')} cannot be read.")

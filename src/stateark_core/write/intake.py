@@ -3,7 +3,6 @@
 import base64
 import binascii
 import functools
-import os
 import stat
 import time
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from typing import IO
 
 from attrs import evolve
 
+from stateark_core.disk import fs
 from stateark_core.disk.contents import TooLargeError
 from stateark_core.errors import InvalidInputError
 from stateark_core.folders.confinement import as_named_on_disk, locate
@@ -61,8 +61,8 @@ class Intake:
                 sent_file = evolve(sent_file, encoding=encoding, problem=problem)
             source = artifact.source
             if isinstance(source, Path):
-                real = Path(os.path.realpath(as_named_on_disk(source)))
-                name = sent_file.name or ("" if real.is_dir() else scrub(source.name))
+                real = Path(fs.realpath(as_named_on_disk(source)))
+                name = sent_file.name or ("" if fs.isdir(real) else scrub(source.name))
                 self._take_path(real, real, evolve(sent_file, name=name), prune=artifact.prune)
             elif isinstance(source, bytes):
                 self.sent_files.append(self._with_bytes(sent_file, source))
@@ -152,7 +152,7 @@ class Intake:
             return
         real, boundary = located
         name = sent_file.name or scrub(real.relative_to(boundary).as_posix())
-        self._drop_placeholder(refused_as, unless_named=None if os.path.isdir(real) else plain_name(name))
+        self._drop_placeholder(refused_as, unless_named=None if fs.isdir(real) else plain_name(name))
         self._take_path(real, boundary, evolve(sent_file, name=name), prune=prune)
 
     def _drop_placeholder(self, name: str, unless_named: str | None = None) -> None:
@@ -167,7 +167,7 @@ class Intake:
         parts = Path(name).parts
         is_as_on_disk = not parts or Path(plain_name(path.as_posix())).parts[-len(parts) :] == parts
         source = folder_id([path, *path.parents][len(parts)]) if is_as_on_disk else folder_id(path, name)
-        if os.path.isdir(path):
+        if fs.isdir(path):
             self._drop_placeholder(name)
             self._take_folder(path, boundary, evolve(sent_file, name=name, folder_id=source), prune=prune)
             return
@@ -210,7 +210,7 @@ class Intake:
         disk, content = self._writer.folder.disk, self._copy.content
         known = self._existing.get(sent_file.name) or self._existing.get(safe_name(sent_file.name))
         try:
-            status = os.stat(path)
+            status = fs.stat(path)
             if status.st_size > self._limit:
                 return self._too_large(sent_file)
             # Most files of a folder are unchanged, and those are neither read nor copied.
@@ -248,7 +248,7 @@ class Intake:
 def _is_gone(path: Path) -> bool:
     """A file in a folder that cannot be read may well be there."""
     try:
-        return stat.S_ISDIR(os.lstat(path).st_mode)
+        return stat.S_ISDIR(fs.lstat(path).st_mode)
     except (OSError, ValueError) as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
 

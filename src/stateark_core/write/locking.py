@@ -1,10 +1,10 @@
 """Locking a project for writing. Each function gives a `Writer` that is valid until its block ends."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 
 from stateark_core.context import Context
+from stateark_core.disk import fs
 from stateark_core.disk.folder import NAMES_FILE, ProjectFolder
 from stateark_core.disk.staging import leftovers
 from stateark_core.errors import BusyError, NotFoundError
@@ -75,4 +75,4 @@ def _remove_if_empty(folder: ProjectFolder) -> None:
     with suppress_and_log(OSError):
         if folder.name() is None:
             folder.disk.remove(f"{folder.path}/{NAMES_FILE}")
-            os.rmdir(folder.path)
+            fs.rmdir(folder.path)
