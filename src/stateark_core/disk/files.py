@@ -50,7 +50,8 @@ def explaining_os_errors() -> Iterator[None]:
             cause = "The file is read-only or held by another program. Check its permissions"
         else:
             cause = "Check that the drive is connected and the path is a folder"
-        place = f" ({os.fsdecode(error.filename)})" if isinstance(error.filename, str | os.PathLike) else ""
+        is_named = isinstance(error.filename, str | os.PathLike)
+        place = f" ({fs.ordinary(os.fsdecode(error.filename))})" if is_named else ""
         raise StorageError(
             f"{error.strerror or error}{place}. {cause}, then try again. Saved versions are unharmed."
         ) from error
@@ -105,8 +106,16 @@ class Disk:
                 time.sleep(min(0.02 * 2**attempt, 1.0))
         return step(*args, **kwargs)
 
-    def swap_in(self, source: str, target: str) -> None:
-        self._even_if_read_only(target, functools.partial(fs.replace, source, target))
+    def swap_in(self, source: str, target: str, check: Callable[[], object] | None = None) -> None:
+        def swap() -> None:
+            if check:
+                check()
+            fs.replace(source, target)
+
+        self._even_if_read_only(target, swap)
+
+    def unlink(self, path: str) -> None:
+        self._even_if_read_only(path, functools.partial(fs.unlink, path))
 
     def _even_if_read_only(self, path: str, step: Callable[[], None]) -> None:
         """Windows neither deletes nor replaces a read-only file."""
@@ -174,9 +183,9 @@ class Disk:
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def create(self, path: str, content: Iterable[bytes], *, durable: bool = False) -> None:
+    def create(self, path: str, content: Iterable[bytes], *, durable: bool = False, mode: int = 0o666) -> None:
         """Write a file that must not exist yet."""
-        descriptor = self.retrying(fs.open_descriptor, path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+        descriptor = self.retrying(fs.open_descriptor, path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
         try:
             for chunk in content:
                 _write_all(descriptor, chunk)
@@ -206,13 +215,19 @@ class Disk:
 
     def replace(self, path: str, content: Iterable[bytes], *, durable: bool = True, keep_mode: bool = False) -> None:
         """Swap in a whole new file. Only a cache may skip `durable`."""
-        folder = os.path.dirname(path)
-        temporary = f"{folder}/{TEMPORARY_PREFIX}{random_suffix()}"
-        try:
-            self.create(temporary, content, durable=durable)
+        with self.draft(path, content, durable=durable) as temporary:
             if keep_mode and fs.exists(path):
                 fs.chmod(temporary, stat.S_IMODE(fs.stat(path).st_mode) | stat.S_IWUSR)
             self.swap_in(temporary, path)
+
+    @contextlib.contextmanager
+    def draft(self, path: str, content: Iterable[bytes], *, durable: bool = True, mode: int = 0o666) -> Iterator[str]:
+        """A finished file beside `path`, for the block to put in its place. If the block fails, it is deleted."""
+        folder = os.path.dirname(path)
+        temporary = f"{folder}/{TEMPORARY_PREFIX}{random_suffix()}"
+        try:
+            self.create(temporary, content, durable=durable, mode=mode)
+            yield temporary
         except BaseException:
             with suppress_and_log(OSError):
                 fs.unlink(temporary)
@@ -245,7 +260,7 @@ class Disk:
         """Delete a file, or a folder with all that is in it."""
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             if not stat.S_ISDIR(fs.lstat(path).st_mode):
-                return self._even_if_read_only(path, functools.partial(fs.unlink, path))
+                return self.unlink(path)
             for name in self.names_in(path):
                 self.remove(f"{path}/{name}")
             self.retrying(fs.rmdir, path)

@@ -29,7 +29,8 @@ def extended(path: StrPath) -> str:
     return f"{_EXTENDED}UNC{whole[1:]}" if whole.startswith("\\\\") else _EXTENDED + whole
 
 
-def _ordinary(path: str) -> str:
+def ordinary(path: str) -> str:
+    """The path as people know it."""
     if not (_WINDOWS and path.startswith(_EXTENDED)):
         return path
     rest = path.removeprefix(_EXTENDED)
@@ -47,12 +48,12 @@ def _call(function: Callable[..., T], path: StrPath, *arguments: Any, **options:
     except OSError as error:
         for field in ("filename", "filename2"):
             if isinstance(name := getattr(error, field), str):
-                setattr(error, field, _ordinary(name))
+                setattr(error, field, ordinary(name))
         raise
 
 
 def realpath(path: StrPath) -> str:
-    return _ordinary(_call(os.path.realpath, os.fspath(path) or os.curdir))
+    return ordinary(_call(os.path.realpath, os.fspath(path) or os.curdir))
 
 
 def exists(path: StrPath) -> bool:

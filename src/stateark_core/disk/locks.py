@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from blake3 import blake3
 
+from stateark_core.disk import fs
 from stateark_core.disk.files import Disk
 from stateark_core.errors import BusyError
 from stateark_core.model.text import fold
@@ -40,7 +41,8 @@ class Locks:
         if not turn.acquire(timeout=seconds):
             raise _busy(seconds)
         try:
-            lock = self._acquire(f"{self._folder}/{_file_name(name)}", max(deadline - time.monotonic(), 0))
+            path = f"{self._folder}/{_file_name(name)}.lock"
+            lock = lock_file(path, max(deadline - time.monotonic(), 0), self._settings, self._disk)
             if lock is None:
                 raise _busy(seconds)
             try:
@@ -50,23 +52,25 @@ class Locks:
         finally:
             turn.release()
 
-    def _acquire(self, path: str, seconds: float) -> "BaseFileLock | None":
-        import filelock
 
-        self._disk.make_folders(self._folder)
-        # A new object each time: one that a forked child inherits refuses to lock.
-        lock: BaseFileLock = filelock.FileLock(f"{path}.lock", preserve_lock_file=True)
+def lock_file(path: str, seconds: float, settings: Settings, disk: Disk) -> "BaseFileLock | None":
+    """The lock, for the caller to release; or None if another held it for all of `seconds`."""
+    import filelock
+
+    disk.make_folders(os.path.dirname(path))
+    # A new object each time: one that a forked child inherits refuses to lock.
+    lock: BaseFileLock = filelock.FileLock(fs.extended(path), preserve_lock_file=True)
+    try:
         try:
-            try:
-                self._disk.retrying(lock.acquire, timeout=seconds, poll_interval=_POLL_SECONDS)
-            except OSError as error:
-                if error.errno not in _NO_KERNEL_LOCKS:
-                    raise
-                lock = _marker_lock(f"{path}.held", self._settings.lock_stale_ms / 1000)
-                lock.acquire(timeout=seconds, poll_interval=_POLL_SECONDS)
-        except filelock.Timeout:
-            return None
-        return lock
+            disk.retrying(lock.acquire, timeout=seconds, poll_interval=_POLL_SECONDS)
+        except OSError as error:
+            if error.errno not in _NO_KERNEL_LOCKS:
+                raise
+            lock = _marker_lock(fs.extended(f"{os.path.splitext(path)[0]}.held"), settings.lock_stale_ms / 1000)
+            lock.acquire(timeout=seconds, poll_interval=_POLL_SECONDS)
+    except filelock.Timeout:
+        return None
+    return lock
 
 
 def _file_name(name: str) -> str:
