@@ -1,6 +1,7 @@
 """The commands, as real processes."""
 
 import json
+import os
 import re
 
 import pytest
@@ -138,3 +139,18 @@ def test_the_demo_shows_the_exchange_and_the_folder_and_leaves_nothing(home, roo
         for part in ("Saved Tide Chart v0.2", "(decision) Show local time", "+DAYS = 14", "manifest.json")
     )
     assert list(home.iterdir()) == list(tmp_path.iterdir()) == []
+
+
+def test_paths_are_expanded_where_no_shell_did_and_texts_are_not(home, store):
+    work = home / "w"
+    for name in ("a.py", "表.py", "b.txt", "pages/[id]/c.tsx", "pages/i/d.tsx", "deep/er/e.md", "f.css"):
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_bytes(b"x")
+    paths = ["*.py", "pages/[id]/*.tsx", "**/*.md", os.path.join("~", "w", "b.txt")]
+    stateark("save", "shop", *paths, "--summary", "*.py", "--decision", "~", "--title", "%PATH%", cwd=work)
+    stateark("attach", "shop", os.path.join("~", "w", "f.css"), cwd=work)
+    saved = store.project("shop").get()
+    names = {entry.name for entry in saved.files}
+    assert names == {"a.py", "表.py", "b.txt", "pages/[id]/c.tsx", "deep/er/e.md", "f.css"}
+    assert (saved.state.executive_summary, saved.state.decisions, saved.title) == ("*.py", ("~",), "%PATH%")
+    assert "'*.rs' does not exist" in stateark("save", "shop", "*.rs", cwd=work, status=2).stderr

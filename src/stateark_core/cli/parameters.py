@@ -2,14 +2,17 @@
 
 import contextlib
 import gc
+import glob
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from stateark_core import Project, StateArkError, Store
 from stateark_core.cli.output import echo
+from stateark_core.disk import fs
 from stateark_core.model.text import fold, quote
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,6 +66,35 @@ def find_project(name: str | None) -> Project:
     elif project.chosen_because:
         echo(f"Taking {quote(project.name)}, because {project.chosen_because}.", err=True, dim=True)
     return project
+
+
+class UserPath(click.Path):
+    """A path of any length, where a leading ~ is the home folder although no shell of Windows says so."""
+
+    def __init__(self, *, exists: bool = True, dir_okay: bool = True, allow_dash: bool = False) -> None:
+        super().__init__(dir_okay=dir_okay, allow_dash=allow_dash, path_type=Path)
+        self._must_exist = exists
+
+    def convert(self, value: str | os.PathLike[str], param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = _from_home(os.fspath(value))
+        if self._must_exist and not (self.allow_dash and path == "-") and not fs.exists(path):
+            self.fail(f"Path '{click.format_filename(value)}' does not exist.", param, ctx)
+        super().convert(path, param, ctx)
+        return Path(path)
+
+
+def _from_home(path: str) -> str:
+    return path if fs.lexists(path) else os.path.expanduser(path)
+
+
+def matching_paths(context: click.Context, parameter: click.Parameter, patterns: tuple[Path, ...]) -> list[Path]:
+    """A callback that expands * and ?, which the shells of Windows leave to the program."""
+    found = []
+    for pattern in map(str, patterns):
+        # Brackets stand for themselves, as in pages/[id]/*.tsx.
+        matches = [] if fs.lexists(pattern) else sorted(glob.glob(pattern.replace("[", "[[]"), recursive=True))
+        found += [UserPath().convert(path, parameter, context) for path in matches or [pattern]]
+    return found
 
 
 def json_option(command: F) -> F:

@@ -10,7 +10,14 @@ import click
 
 from stateark_core import Artifact, Edit, NoteType, Project, Rejected, SaveResult, State
 from stateark_core.cli.output import echo, echo_document, echo_json
-from stateark_core.cli.parameters import json_option, open_store, project_argument, working_folder
+from stateark_core.cli.parameters import (
+    UserPath,
+    json_option,
+    matching_paths,
+    open_store,
+    project_argument,
+    working_folder,
+)
 from stateark_core.cli.state_file import read_state, with_flags
 from stateark_core.disk import fs
 from stateark_core.folders.places import below
@@ -41,7 +48,7 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @project_argument()
-@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=UserPath(exists=False), callback=matching_paths)
 @click.option("--title", help="A title for this version.")
 @click.option("--description", help="Replace the project's description.")
 @_state_options
@@ -66,7 +73,7 @@ def _state_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--everywhere/--not-everywhere", default=None, help="Show its constraints and decisions in every Resume.")
 @click.option("--local-only", is_flag=True, help="Keep this savepoint out of the mirror.")
 @json_option
-def save(project: str, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+def save(project: str, paths: Sequence[Path], as_json: bool, **options: Any) -> None:
     """Make a savepoint. Whatever you do not mention carries forward.
 
     A file is named by its path from the linked or the current folder. Folders leave out what git ignores.
@@ -163,7 +170,7 @@ def note(project: str, summary: str, note_type: NoteType, detail: str | None, as
 
 @click.command()
 @project_argument()
-@click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("path", type=UserPath(dir_okay=False))
 @click.option("--name", help="Its name in the project.  [default: that of the file it matches]")
 @click.option("--version", default="latest", help="The version to attach it to.")
 @click.option("--note", "note_text", help="A remark on the file.")
