@@ -29,6 +29,7 @@ _CONNECTIONS = 200
 # Waitress resets a connection that passes its limit. Below that, ours can answer with the reason.
 _BODY_MARGIN_BYTES = 64 * 1024 * 1024
 _FLUSH_SECONDS = 2
+_STALLED_SECONDS = 2
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -59,7 +60,8 @@ def serve_http(store: Store, site: Site, *, any_port: bool = False, then: Callab
                 # A browser in a terminal does not return until it is closed.
                 threading.Thread(target=then, args=[site], name="browser", daemon=True).start()
             while True:
-                time.sleep(1)
+                time.sleep(0.5)
+                _drop_stalled_if_crowded(server)
         _on_stop_signals(signal.SIG_DFL)
         echo("Stopping once the running requests have finished. Ctrl-C again stops at once.", err=True)
         _drain(server)
@@ -84,6 +86,19 @@ def _listen(site: Site, *, any_port: bool) -> socket.socket:
 def _on_stop_signals(handler: Any) -> None:
     for number in _STOP_SIGNALS:
         signal.signal(number, handler)
+
+
+def _drop_stalled_if_crowded(server: Any) -> None:
+    """Make room for others. While there is room, waitress gives a silent client two minutes, as an upload may need."""
+    channels = list(server.active_channels.values())
+    if len(channels) < _CONNECTIONS // 2:
+        return
+    for channel in channels:
+        waits_for_client = not channel.requests or channel.total_outbufs_len
+        if waits_for_client and time.time() - channel.last_activity > _STALLED_SECONDS and (peer := channel.socket):
+            # Waitress's own thread sees the end of the stream, and closes the connection.
+            with contextlib.suppress(OSError):
+                peer.shutdown(socket.SHUT_RDWR)
 
 
 def _drain(server: Any) -> None:

@@ -25,6 +25,17 @@ def test_health_tells_nothing_private(server):
     assert server.http.get("/health").json() == {"ok": True, "version": __version__}
 
 
+@pytest.mark.parametrize("sent", [b"", b"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9\r\n\r\n{"])
+def test_stalled_connections_make_room_for_others(root, http_server, sent):
+    with http_server(root) as server, contextlib.ExitStack() as stalled:
+        address = ("127.0.0.1", server.http.base_url.port)
+        for _ in range(199):
+            stalled.enter_context(socket.create_connection(address)).sendall(sent)
+        # Left to itself, waitress would keep them for two minutes.
+        assert server.http.get("/health", timeout=60).json()["ok"]
+        assert "Traceback" not in server.log
+
+
 def test_a_busy_port_is_explained(root):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
