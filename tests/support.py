@@ -1,5 +1,6 @@
 """Helpers that drive the product as its users do: by command, and over stdio."""
 
+import ctypes
 import io
 import itertools
 import json
@@ -18,6 +19,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 STATEARK = launcher.STATEARK
 LONG_RUN = bool(os.environ.get("STATEARK_TEST_LONG"))
 PATIENCE_SECONDS = 120
+UNDER_WINE = os.name == "nt" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 
 
 def unavailable(reason):
