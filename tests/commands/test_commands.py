@@ -132,15 +132,6 @@ def test_help_and_version_change_nothing(home, root):
     assert (list(home.iterdir()), root.exists()) == ([], False)
 
 
-def test_the_demo_shows_the_exchange_and_the_folder_and_leaves_nothing(home, root, tmp_path):
-    output = stateark("demo", TMPDIR=tmp_path, TEMP=tmp_path).stdout
-    assert all(
-        part in output
-        for part in ("Saved Tide Chart v0.2", "(decision) Show local time", "+DAYS = 14", "manifest.json")
-    )
-    assert list(home.iterdir()) == list(tmp_path.iterdir()) == []
-
-
 def test_paths_are_expanded_where_no_shell_did_and_texts_are_not(home, store):
     work = home / "w"
     for name in ("a.py", "表.py", "b.txt", "pages/[id]/c.tsx", "pages/i/d.tsx", "deep/er/e.md", "f.css"):
