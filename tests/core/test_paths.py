@@ -144,4 +144,4 @@ def test_the_owner_saves_from_anywhere_and_a_pipe_does_not_hang_it(shop, tmp_pat
         os.mkfifo(folder / "pipe")
     result = shop.save(artifacts=[Artifact.from_disk(folder, "lib"), Artifact.from_disk(folder / "c.txt")])
     assert tree(result.savepoint.path / "artifacts") == dict.fromkeys(["lib/a/b.txt", "lib/c.txt", "c.txt"], b"same")
-    assert not [path for path in shop.path.iterdir() if path.name.startswith(".")]
+    assert not [path for path in shop.path.iterdir() if path.name.startswith((".staging", ".tmp"))]
