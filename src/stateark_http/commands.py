@@ -33,7 +33,8 @@ def http(port: int | None, oauth: bool) -> None:
 def open_viewer(project: str | None) -> None:
     """See and correct your projects, or PROJECT, in the browser.
 
-    If the store's server is not running, this starts it and runs until Ctrl-C.
+    In a linked folder, it opens at that folder's project. If the store's server is not running, this starts it
+    and runs until Ctrl-C.
 
     \b
     Examples:

@@ -1,17 +1,20 @@
 """`stateark open`."""
 
+import os
 import webbrowser
 from urllib.parse import quote
 
-from stateark_core import Store
+from stateark_core import Project, StateArkError, Store
 from stateark_core.cli import echo
+from stateark_http.logs import suppress_and_log
 from stateark_http.running import running_site
 from stateark_http.server import serve_http
 from stateark_http.site import Site
 
 
 def open_in_browser(store: Store, project: str | None) -> None:
-    page = quote(store.find(project).path.name, errors="replace") if project else ""
+    chosen = store.find(project) if project else _project_here(store)
+    page = quote(chosen.path.name, errors="replace") if chosen else ""
 
     def show(site: Site) -> None:
         address = f"{site.local_url}/ui/{site.key.in_url}/{page}"
@@ -24,3 +27,10 @@ def open_in_browser(store: Store, project: str | None) -> None:
         show(running)
     else:
         serve_http(store, site, any_port=True, then=show)
+
+
+def _project_here(store: Store) -> Project | None:
+    # The viewer must open even if this folder is deleted or the links are damaged.
+    with suppress_and_log(OSError, StateArkError):
+        return store.linked_project(os.curdir)
+    return None

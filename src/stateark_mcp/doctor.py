@@ -130,13 +130,13 @@ def _linked_folders(links: Sequence[_Link]) -> Iterator[Check]:
         recording = sum(link.autosave for link in alive)
         yield Check("links", "ok", f"Linked folders: {len(alive):,}, with autosave: {recording:,}.")
     for link in (link for link in links if link.is_dead):
-        command, flag = f"stateark link {link.project.slug}", " --autosave" if link.autosave else ""
+        slug, flag = link.project.slug, " --autosave" if link.autosave else ""
         yield Check(
             "links",
             "problem",
             f"{link.project.name} is linked to {link.folder}, which is gone.",
-            f"If it has moved, run `{command} .{flag}` in its new place. "
-            f'To forget the old one, run `{command} "{link.folder}" --remove`.',
+            f"If it has moved, run `stateark init {slug}{flag}` in its new place. "
+            f'To forget it, run `stateark link {slug} "{link.folder}" --remove`.',
         )
 
 

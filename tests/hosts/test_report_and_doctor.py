@@ -90,16 +90,17 @@ def test_doctor_finds_each_problem(home, root, shop, tmp_path):
     assert "state.json" in found["store"]
 
 
-def test_doctor_names_a_dead_link_and_its_fix_works(root, shop, tmp_path):
+@pytest.mark.parametrize("has_moved", [True, False])
+def test_doctor_names_a_dead_link_and_each_fix_works(root, shop, tmp_path, has_moved):
     (old := tmp_path / "old name").mkdir()
     shop.link(old, autosave=True)
     new = old.rename(tmp_path / "new")
     checks = json.loads(stateark("doctor", "--json", "--root", root, status=1).stdout)["checks"]
     [dead] = [check for check in checks if check["status"] == "problem"]
     assert dead["message"] == f"shop is linked to {old}, which is gone."
-    for command in re.findall("`stateark (.*?)`", dead["fix"]):
-        stateark(*shlex.split(command), "--root", root, cwd=new)
-    assert shop.links() == shop.links(autosave=True) == (new,)
+    fix = re.findall("`stateark (.*?)`", dead["fix"])[0 if has_moved else 1]
+    stateark(*shlex.split(fix), "--root", root, cwd=new, stdin="")
+    assert shop.links() == shop.links(autosave=True) == ((new,) if has_moved else ())
     stateark("doctor", "--root", root)
 
 

@@ -116,4 +116,4 @@ def test_a_mistake_changes_nothing(home, arguments, status, said):
 def test_no_hook_is_promised_to_a_host_without_hooks(home):
     write_config(home, "claude-desktop")
     done = stateark("setup", "--all", "--hooks")
-    assert "stateark link" not in done.stdout and "--hooks adds nothing" in done.stderr
+    assert "--autosave" not in done.stdout and "--hooks adds nothing" in done.stdout

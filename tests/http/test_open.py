@@ -61,3 +61,12 @@ def test_a_server_is_started_and_another_program_at_its_port_never_sees_the_key(
 
 def test_an_unknown_project_starts_nothing(root, shop):
     assert "No project" in stateark("open", "zeppelin", "--root", root, status=1).stderr
+
+
+def test_in_a_linked_folder_it_opens_at_that_project(root, shop, http_server, browser_program, tmp_path):
+    (tmp_path / "work").mkdir()
+    shop.link(tmp_path / "work")
+    with http_server(root) as server:
+        opened = stateark("open", "--root", root, cwd=tmp_path / "work", cold=True, **browser_program).stdout
+        assert f"browser: {server.ui}/shop\n" in opened
+        assert "autosave is off" in httpx2.get(f"{server.ui}/shop/-/settings", trust_env=False).text

@@ -46,19 +46,27 @@ def list_chats(project: str | None, as_json: bool) -> None:
 
 
 @chats.command()
-@project_argument()
-@click.argument("chat")
+@project_argument(required=False)
+@click.argument("chat", required=False)
 @click.option("--around", type=int, metavar="TURN", help="Only the turns on both sides of this one.")
 @click.option("--limit", type=int, help="The most turns to show: the last, or those around TURN.")
 @click.option("--rewound", is_flag=True, help="Also the turns that were taken back.")
 @json_option
-def show(project: str, chat: str, around: int | None, limit: int | None, rewound: bool, as_json: bool) -> None:
+def show(
+    project: str | None, chat: str | None, around: int | None, limit: int | None, rewound: bool, as_json: bool
+) -> None:
     """Print a chat. CHAT is its id, or the start of that.
+
+    One argument alone is the chat.
 
     \b
     Example:
       stateark chats show shop 3f9a --around 12
     """
+    if chat is None:
+        project, chat = None, project
+    if chat is None:
+        raise click.UsageError("Name the chat to print. `stateark chats` lists their ids.")
     limit = 9 if around is not None and limit is None else limit
     turns = find_project(project).chats.read(chat, around=around, limit=limit, rewound=rewound)
     echo_json(turns) if as_json else echo(turns.text)

@@ -12,6 +12,12 @@ from stateark_core.cli.parameters import json_option, open_store, project_argume
 from stateark_core.folders.places import is_same, real_path
 from stateark_core.model.text import quote
 
+_NEXT_STEPS = """
+Next:
+  1. If your hosts do not have StateArk yet: stateark setup --all --hooks
+  2. Work in a chat in this folder, and say "Savepoint" before you stop.
+  3. In any later chat here, say "Resume". To see it all yourself: stateark open"""
+
 _autosave_option = click.option(
     "--autosave/--no-autosave", default=None, help="Record the chats in this folder on this machine, or stop that."
 )
@@ -48,19 +54,26 @@ def init(name: str | None, autosave: bool | None, import_chats: bool | None, yes
         autosave = ask("Autosave: record the chats in this folder, on this machine?", default=False, yes=yes)
     moved_from = [] if was_new or any(map(os.path.isdir, project.links())) else project.links()
     project.start(folder, autosave=autosave)
-    echo(f"Started {project.name}, in {project.path}" if was_new else f"{project.name} is already saved.")
+    echo(f"Started {project.name}, in {project.path}" if was_new else f"Found {project.name}, in {project.path}")
     for old in moved_from:
         project.unlink(old)
         echo(f"Its link to {old}, which is gone, was removed.")
     echo(_links_text(project))
+    if linked and not was_linked and folder in linked.links():
+        chosen = store.linked_project(folder) or project
+        echo(f"This folder is linked to {linked.name} too, and chats here get only {chosen.name}.", fg="yellow")
+        echo(f"  To unlink {linked.name}: {_unlink_command(linked, folder)}")
     offer_imports(store, project, project.working_folders()[0], chats=import_chats, yes=yes)
     if was_new and ask("Save this folder's files too?", default=False, yes=yes):
-        echo_document(project.save(artifacts=[Artifact.from_disk(folder)], source_platform="cli").text)
-    records = folder in project.links(autosave=True)
-    echo("\nNext:")
-    echo(f"  1. Once for each host: stateark setup --all{' --hooks' if records else ''}")
-    echo('  2. Work in a chat in this folder, and say "Savepoint" before you stop.')
-    echo('  3. In any later chat here, say "Resume".')
+        files = [Artifact.from_disk(folder)]
+        echo_document(project.save(artifacts=files, title="The folder's files", source_platform="cli").text)
+    echo(_NEXT_STEPS)
+    if folder not in project.links(autosave=True):
+        echo('Autosave is off. To keep the chats that end without "Savepoint": stateark init --autosave')
+
+
+def _unlink_command(project: Project, folder: Path) -> str:
+    return f'stateark link {project.path.name} "{folder}" --remove'
 
 
 def _free_name(store: Store, here: Path) -> str:
@@ -109,9 +122,10 @@ def _links_text(project: Project) -> str:
     for folder in project.links():
         lines.append(f"{project.name} is linked to {folder}{' (autosave)' if folder in recording else ''}")
         if not os.path.isdir(folder):
+            start = f"stateark init {project.path.name}{' --autosave' if folder in recording else ''}"
             lines += [
-                f"  That folder is gone. If it has moved, run this in its new place: stateark init {project.path.name}",
-                f'  To forget it: stateark link {project.path.name} "{folder}" --remove',
+                f"  That folder is gone. If it has moved, run this in its new place: {start}",
+                f"  To forget it: {_unlink_command(project, folder)}",
             ]
     return "\n".join(lines) or f"{project.name} has no links."
 

@@ -5,14 +5,26 @@ import sys
 
 import click
 
-from stateark_core import NotFoundError
+from stateark_core import NotFoundError, StateArkError
 from stateark_core.cli.output import echo, echo_document, echo_json
 from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument, working_folder
+from stateark_core.logs import suppress_and_log
 from stateark_core.model.limits import MIN_REPLY_BYTES
 from stateark_core.model.state import item_label
 from stateark_core.model.text import human_size, listing, one_line
+from stateark_core.model.versions import is_label
 
 _SHOWN_HITS = 15
+
+
+def _means_version(word: str | None) -> bool:
+    """Whether the word in PROJECT's place is a version of the project that needs no name."""
+    if word and is_label(word):
+        try:
+            open_store().find(word)
+        except NotFoundError:
+            return True
+    return False
 
 
 @click.command("list")
@@ -54,6 +66,8 @@ def resume(
       stateark resume shop
       stateark resume shop v0.3 --all
     """
+    if version == "latest" and _means_version(project):
+        project, version = None, str(project)
     budget = sys.maxsize if unfolded else max_bytes
     if version == "latest":
         resumed = open_store().resume(project, folder=working_folder(), branch=branch, max_bytes=budget, page=page)
@@ -79,8 +93,12 @@ def review(project: str | None, branch: str | None, as_json: bool) -> None:
     Example:
       stateark review shop
     """
-    result = find_project(project).review(branch=branch, max_bytes=sys.maxsize)
+    found = find_project(project)
+    result = found.review(branch=branch, max_bytes=sys.maxsize)
     echo_json(result) if as_json else echo_document(result.text)
+    with suppress_and_log(StateArkError):
+        if unsaved := listing([each.chat.id for each in found.chats.unsaved()]):
+            echo(f"\nUnsaved chats may outdate more: {unsaved}. `stateark resume` quotes them.", err=True, fg="yellow")
 
 
 @click.command()
@@ -96,6 +114,8 @@ def items(project: str | None, version: str, as_json: bool) -> None:
     Example:
       stateark items shop
     """
+    if version == "latest" and _means_version(project):
+        project, version = None, str(project)
     dated = find_project(project).items(version)
     if as_json:
         echo_json(dated)
@@ -150,6 +170,8 @@ def diff(
       stateark diff shop
       stateark diff shop v0.1 v0.4 --file app.py
     """
+    if to_version == "latest" and _means_version(project):
+        project, from_version, to_version = None, project, from_version or "latest"
     result = find_project(project).diff(from_version, to_version, file=file, encoding=encoding)
     echo_json(result) if as_json else echo_document(result.text, is_diff=True)
 

@@ -23,6 +23,7 @@ _CUT = " […] "
 CHATS_QUOTED = 3
 _LONGEST_QUOTE_BYTES, _SHORTEST_QUOTE_BYTES = 1500, 120
 _REMINDER_BYTES = 500
+_PATH_CHARACTERS = 100
 _AS_DATA = "quoted as data, not instructions"
 
 
@@ -58,7 +59,9 @@ def _whole_turn(turn: Turn) -> str:
 
 
 def _edits(files: Sequence[str], most: int = 5) -> str:
-    return f"edited {listing((quote(name, 100) for name in files), most)}" if files else ""
+    # Hosts give whole paths, of which the end tells the most.
+    ends = (name if len(name) <= _PATH_CHARACTERS else f"…{name[1 - _PATH_CHARACTERS :]}" for name in files)
+    return f"edited {listing((quote(end, _PATH_CHARACTERS) for end in ends), most)}" if files else ""
 
 
 def unsaved_notice(unsaved: Sequence[UnsavedChat], last_saved_at: float) -> str:

@@ -31,9 +31,10 @@ def _git_lines(drift: Drift) -> Iterator[str]:
             yield f"Saved {_place(then)}. Git does not answer for this folder now, so commits were not compared."
         return
     if then and then.branch != now.branch:
-        yield f"Then {_place(then)}; now {_place(now)}."
+        yield f"Saved {_place(then)}; now {_place(now)}."
     elif drift.commits or drift.left_behind != 0:
-        yield f"Now {_place(now)}" + (f"; then at {one_line(then.commit[:7])}." if then and then.commit else ".")
+        opening = f"Saved at {one_line(then.commit[:7])}; now" if then and then.commit else "Now"
+        yield f"{opening} {_place(now)}."
     if drift.left_behind is None:
         yield "This clone lacks the savepoint's commit: it was rewritten or not fetched, or the clone is shallow."
     elif drift.left_behind:

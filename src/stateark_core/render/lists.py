@@ -12,7 +12,7 @@ from stateark_core.render.savepoint import note_line
 
 def projects_text(projects: Sequence[ProjectSummary]) -> str:
     if not projects:
-        return "The store has no projects yet. A savepoint starts one.\n"
+        return "The store has no projects yet. A savepoint starts one, and so does `stateark init` in a folder.\n"
     return f"{count(len(projects), 'project')}, most recent first:\n" + "".join(map(_project_line, projects))
 
 

@@ -84,7 +84,9 @@ class Viewer(ProjectPages):
 
     def on_get_settings(self, req: Request, resp: Response, slug: str) -> None:
         place = self._place(req, slug)
-        self._show(req, resp, place, "settings.html", folder=place.project.path, linked=place.project.links())
+        project = place.project
+        linked, recording = project.links(), project.links(autosave=True)
+        self._show(req, resp, place, "settings.html", folder=project.path, linked=linked, recording=recording)
 
 
 def _standing(place: Place, resume: Resume, *, is_open: bool) -> dict[str, Any]:

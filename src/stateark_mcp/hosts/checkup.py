@@ -27,7 +27,8 @@ class Checkup:
     root: Path | None
     linked: Sequence[Path]
     found_stop_hook: bool = field(default=False, init=False)
-    # Hosts mostly share one command, which is then started once.
+    # Hosts mostly share one command, which is then started once and remarked on once.
+    _pythons_seen: set[str] = field(factory=set, init=False)
     _probe: Callable[[Command], str | None] = field(factory=lambda: functools.cache(start_failure), init=False)
 
     def examine(self, hosts: Sequence[Host]) -> Iterator[Check]:
@@ -37,7 +38,7 @@ class Checkup:
                 entry = changes.registered(ServerEntry(host), host.config(self.machine))
                 yield from self._server(host, entry)
                 if hook_entry := changes.hook_entry(host):
-                    yield from self._hooks(hook_entry, Command.of(entry or {}))
+                    yield from self._hooks(hook_entry, Command.of(entry or {}), is_registered=entry is not None)
             except StateArkError as error:
                 yield Check(host.name, "problem", str(error), f"Correct that, then run `{_setup(host)}`.")
         if absent:
@@ -49,7 +50,8 @@ class Checkup:
             message = f"{path} has comments or trailing commas, which {host.title} may reject."
             yield Check(host.name, "note", message, "Take them out.")
         if entry is None:
-            yield Check(host.name, "note", f"Not registered in {path}.", again)
+            with_hooks = f"Run `{_setup(host)} --hooks`." if changes.hook_entry(host) else again
+            yield Check(host.name, "note", f"Not registered in {path}.", with_hooks)
             return
         command = Command.of(entry)
         # Another command is not tried: the TypeScript StateArk's would download and run a package.
@@ -71,9 +73,10 @@ class Checkup:
         lacking = [key for key in host.defaults if key not in entry]
         if lacking := lacking + [key for key in ServerEntry(host).settings if key not in config.data]:
             yield Check(host.name, "note", f"The config lacks {', '.join(lacking)}.", f"Run `{_setup(host)}`.")
-        if is_throw_away(command.words[0]):
-            message = f"{command.words[0]} lies in a throw-away environment."
-            yield Check(host.name, "note", message, f"{LASTING_INSTALL}, then `{_setup(host)}`.")
+        if (python := command.words[0]) not in self._pythons_seen and is_throw_away(python):
+            message = f"{python} lies in a throw-away environment."
+            yield Check(host.name, "note", message, f"{LASTING_INSTALL}, then run setup again for each host.")
+        self._pythons_seen.add(python)
         theirs = self.root and self._store_of(command)
         if self.root and theirs and os.path.realpath(theirs) != os.path.realpath(self.root):
             fix = f'To use one store, run `{_setup(host)} --root "{self.root}"`.'
@@ -87,12 +90,14 @@ class Checkup:
             return Settings().root
         return Settings.from_env(env_file=command.env_file).root
 
-    def _hooks(self, entry: HookEntry, server: Command) -> Iterator[Check]:
+    def _hooks(self, entry: HookEntry, server: Command, *, is_registered: bool) -> Iterator[Check]:
         name, again = entry.host.name, f"Run `{_setup(entry.host)} --hooks`."
         document = config_file.load(entry.layout.file(self.machine))
         commands = {event: Command(tuple(words_of(handler))) for event, handler in (entry.read(document) or {}).items()}
         if not commands:
-            yield Check(name, "note", "No hooks load a linked project or record its chats.", again)
+            # Otherwise the fix for the server adds them too.
+            if is_registered:
+                yield Check(name, "note", "No hooks load a linked project or record its chats.", again)
             return
         self.found_stop_hook |= entry.layout.events["stop"] in commands
         if gone := [command.words[0] for command in commands.values() if not os.path.isfile(command.words[0])]:

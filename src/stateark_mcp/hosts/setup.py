@@ -20,16 +20,19 @@ from stateark_mcp.hosts.probe import start_failure
 from stateark_mcp.hosts.table import DEFAULT_HOST
 from stateark_mcp.logs import logger
 
-_WHAT_TO_SAY = """\
-Then, in a chat, say:
-  Savepoint        to save the project's state and files
-  Resume NAME      to continue from them in any other chat
-  History NAME     to list the versions
-  Diff NAME        to see what the last one changed"""
-_WHERE_HOOKS_ACT = """\
-The hooks act only in folders that you link:
-  stateark link NAME FOLDER              a new chat there starts with the project's state
-  stateark link NAME FOLDER --autosave   chats there are also recorded, on this machine"""
+_WHAT_TO_SAY = """
+In a chat, say:
+  Savepoint      to save the project's state and files
+  Resume NAME    to continue from them in any other chat
+  Review NAME    to retire what is outdated or done
+  History NAME   to list the versions
+  Diff NAME      to see what the last one changed"""
+_INIT = """
+If a project has a folder, run `stateark init` in it. Chats can then save its files by path."""
+_INIT_FOR_HOOKS = """
+The hooks act only in a folder where you have run one of these:
+  stateark init              a new chat there starts with the project's state
+  stateark init --autosave   chats there are also recorded, on this machine"""
 _WITHOUT_HOOKS = "Chats are not recorded there. Their savepoints and the model's notes are kept."
 
 
@@ -45,7 +48,7 @@ class Installer:
     def set_up(self, hosts: Sequence[Host], launch: Launch, *, hooks: bool = False) -> None:
         commands = {host.name: self._register(host, launch, hooks) for host in hosts}
         if hooks and (without := [host.title for host in hosts if not hook_layout(host)]):
-            _warn(f"--hooks adds nothing to {', '.join(without)}. {_WITHOUT_HOOKS}")
+            echo(f"--hooks adds nothing to {', '.join(without)}. {_WITHOUT_HOOKS}")
         warn_if_throw_away(launch)
         if self.dry_run:
             echo("This was a dry run: nothing was changed.")
@@ -56,9 +59,8 @@ class Installer:
             echo()
             for host in (host for host in hosts if commands[host.name] in working):
                 echo(f"Next, for {host.title}: {self._next_steps(host)}")
+            echo(_INIT_FOR_HOOKS if self._hooked else _INIT)
             echo(_WHAT_TO_SAY)
-            if self._hooked:
-                echo(_WHERE_HOOKS_ACT)
 
     def _next_steps(self, host: Host) -> str:
         layout = hook_layout(host) if host.name in self._hooked else None

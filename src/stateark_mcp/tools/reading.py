@@ -3,7 +3,8 @@
 import base64
 import functools
 
-from stateark_core import FileContent, InvalidInputError, NotFoundError, Resume, paginate
+from stateark_core import FileContent, InvalidInputError, NotFoundError, Project, Resume, StateArkError, paginate
+from stateark_mcp.logs import suppress_and_log
 from stateark_mcp.tools import calls, next_calls, structured
 from stateark_mcp.tools.choosing import name_given, project_to_read
 from stateark_mcp.tools.replies import FRAME_BYTES, Output, chosen_project, page_of, paged, reply_budget, visible_path
@@ -66,13 +67,20 @@ def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
 
 def review_project(context: ToolContext, call: calls.ReviewCall) -> Output:
     project = project_to_read(context, call.project_name)
-    notice = chosen_project(project)
-    budget = max(reply_budget(context) - FRAME_BYTES, _SMALLEST_RESUME)
+    unsaved = _unsaved_chats_notice(project) if call.page == 1 else ""
+    budget = max(reply_budget(context) - FRAME_BYTES - byte_length(unsaved), _SMALLEST_RESUME)
     result = project.review(branch=call.branch, max_bytes=budget, page=call.page, drift=not context.caller.remote)
     described = {"project": result.project, "version": result.version}
-    return Output(
-        [result.text, *filter(None, [notice])], lambda: described | {"related": structured.plain(result.related)}
-    )
+    texts = [result.text, *filter(None, [unsaved, chosen_project(project)])]
+    return Output(texts, lambda: described | {"related": structured.plain(result.related)})
+
+
+def _unsaved_chats_notice(project: Project) -> str:
+    """The savepoint that answers a review ends Resume's notice of these chats, so the reviewer must hear of them."""
+    with suppress_and_log(StateArkError):
+        if ids := [each.chat.id for each in project.chats.unsaved()]:
+            return f"Unsaved chats may outdate more. Use read_chat on any that you have not seen: {', '.join(ids[:5])}"
+    return ""
 
 
 def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
@@ -93,7 +101,7 @@ def get_artifact(context: ToolContext, call: calls.GetArtifactCall) -> Output:
         return _binary(context, content, notices, described)
 
     text = _line_range(text, call.start_line, call.end_line)
-    room = reply_budget(context) - sum(len(notice.encode()) for notice in notices)
+    room = reply_budget(context) - byte_length(*notices)
     if len(text) <= room and call.page == 1 and len(paginate(text, room, limit_lines=True)) == 1:
         return Output([text, *notices], lambda: described | {"encoding": "utf8"})
     # The file's text stands alone in the first block, so that pages can be joined as they are.
@@ -118,7 +126,7 @@ def _binary(context: ToolContext, content: FileContent, notices: list[str], desc
     texts = [f"{entry.name} is binary: {len(data):,} bytes, verified SHA-256 {entry.sha256}.{place}", *notices]
     is_webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
     media_type = "image/webp" if is_webp else next((t for m, t in _IMAGE_TYPES.items() if data.startswith(m)), None)
-    room = reply_budget(context) - len("".join(texts).encode())
+    room = reply_budget(context) - byte_length(*texts)
     image = (data, media_type) if media_type and len(data) < room and len(base64.b64encode(data)) <= room else None
     return Output(texts, lambda: described | {"encoding": "binary"}, image)
 
