@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from stateark_core.cli.output import echo, echo_document, echo_json, progress_bar
-from stateark_core.cli.parameters import json_option, open_store
+from stateark_core.cli.parameters import UserPath, json_option, open_store
 from stateark_core.cli.state_file import pasted_text
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(exists=True, allow_dash=True, path_type=Path))
+@click.argument("path", type=UserPath(allow_dash=True))
 @click.option("--name", help="The project.  [default: the one that PATH names or is linked to]")
 @click.option("--match", metavar="TEXT", help="Take only the conversations that hold this text.")
 @click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")

@@ -9,7 +9,7 @@ import click
 from stateark_core import ConflictError, Export, InvalidInputError, Project, Resolution
 from stateark_core.cli.importing import import_path
 from stateark_core.cli.output import echo, echo_json, progress_bar
-from stateark_core.cli.parameters import find_project, json_option, open_store, project_argument
+from stateark_core.cli.parameters import UserPath, find_project, json_option, open_store, project_argument
 from stateark_core.cli.saving import echo_saved
 from stateark_core.disk.files import explaining_os_errors
 from stateark_core.model.text import count, listing, quote
@@ -26,7 +26,7 @@ _PLACES_SHOWN = 40
 @click.option("--theirs", multiple=True, metavar="NAME", help="Where this file conflicts, take BRANCH's side.")
 @click.option(
     "--content",
-    type=(str, click.Path(exists=True, dir_okay=False, path_type=Path)),
+    type=(str, UserPath(dir_okay=False)),
     multiple=True,
     metavar="NAME PATH",
     help="Settle this file with the content at PATH.",
@@ -76,7 +76,7 @@ def restore(project: str, version: str, branch: str, as_json: bool) -> None:
 
 @click.command()
 @project_argument()
-@click.argument("destination", type=click.Path(allow_dash=True, path_type=Path))
+@click.argument("destination", type=UserPath(exists=False, allow_dash=True))
 @click.option("--version", help="The version or branch, for files or a handoff.  [default: latest]")
 @click.option(
     "--format", "form", type=click.Choice(["files", "zip", "handoff"]), help="In place of going by the ending."
