@@ -82,7 +82,9 @@ def walk_files(folder: str, prefix: str = "") -> Iterator[str]:
     except (FileNotFoundError, NotADirectoryError):
         return
     for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
+        if entry.is_dir(follow_symlinks=False) and not (
+            os.name == "nt" and fs.is_junction(entry.stat(follow_symlinks=False))
+        ):
             yield from walk_files(f"{folder}/{entry.name}", f"{prefix}{entry.name}/")
         else:
             yield prefix + entry.name
@@ -118,14 +120,15 @@ class Disk:
         self._even_if_read_only(path, functools.partial(fs.unlink, path))
 
     def _even_if_read_only(self, path: str, step: Callable[[], None]) -> None:
-        """Windows neither deletes nor replaces a read-only file."""
+        """Windows neither deletes nor replaces what is read-only, as OneDrive marks its folders."""
         try:
             return step()
         except OSError as error:
             if error.errno not in _HELD_BY_ANOTHER:
                 raise
         with suppress_and_log(OSError):
-            if stat.S_ISREG(mode := fs.lstat(path).st_mode) and not mode & stat.S_IWUSR:
+            mode = fs.lstat(path).st_mode
+            if (stat.S_ISREG(mode) or (os.name == "nt" and stat.S_ISDIR(mode))) and not mode & stat.S_IWUSR:
                 fs.chmod(path, stat.S_IMODE(mode) | stat.S_IWUSR)
         try:
             return self.retrying(step)
@@ -259,11 +262,11 @@ class Disk:
     def remove(self, path: str) -> None:
         """Delete a file, or a folder with all that is in it."""
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            if not stat.S_ISDIR(fs.lstat(path).st_mode):
+            if not stat.S_ISDIR((status := fs.lstat(path)).st_mode) or fs.is_junction(status):
                 return self.unlink(path)
             for name in self.names_in(path):
                 self.remove(f"{path}/{name}")
-            self.retrying(fs.rmdir, path)
+            self._even_if_read_only(path, functools.partial(fs.rmdir, path))
         return None
 
     def remove_empty_folders(self, base: str, relative: str) -> None:

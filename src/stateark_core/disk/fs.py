@@ -8,12 +8,14 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
+from stat import S_ISLNK
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 
 _WINDOWS = sys.platform == "win32"
+_JUNCTION_TAG = 0xA0000003
 _EXTENDED = "\\\\?\\"
 _DEVICE = "\\\\.\\"
 
@@ -73,7 +75,16 @@ def isfile(path: StrPath) -> bool:
 
 
 def islink(path: StrPath) -> bool:
-    return os.path.islink(extended(path))
+    """Also true of a junction, which Windows reports as a folder although it leads elsewhere."""
+    try:
+        status = lstat(path)
+    except (OSError, ValueError):
+        return False
+    return S_ISLNK(status.st_mode) or is_junction(status)
+
+
+def is_junction(status: os.stat_result) -> bool:
+    return getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def access(path: StrPath, mode: int) -> bool:
@@ -130,6 +141,10 @@ def rmdir(path: StrPath) -> None:
 
 def unlink(path: StrPath) -> None:
     _call(os.unlink, path)
+
+
+def truncate(path: StrPath, size: int) -> None:
+    _call(os.truncate, path, size)
 
 
 def chmod(path: StrPath, mode: int) -> None:
