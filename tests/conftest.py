@@ -12,14 +12,15 @@ from hypothesis import HealthCheck, settings
 
 from launcher import skip_flushes
 from stateark_core import State, Store
-from support import LONG_RUN, Server
+from support import LONG_RUN, UNDER_WINE, Server, unavailable
 
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=1000 if LONG_RUN else 60,
+    # Under wine, each call to the file system is a round trip to another process.
+    max_examples=1000 if LONG_RUN else 8 if UNDER_WINE else 60,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -62,6 +63,26 @@ def _flushes_only_where_they_matter(request, monkeypatch):
         skip_flushes(monkeypatch.setattr)
 
 
+@pytest.fixture(autouse=True)
+def _skips_without_symlinks(monkeypatch):
+    """Windows lets only some accounts make symbolic links."""
+    if os.name != "nt":
+        return
+    make = os.symlink
+
+    def symlink(*arguments, **options):
+        if UNDER_WINE:
+            pytest.skip("Wine reports a symbolic link as made, and makes none.")
+        try:
+            make(*arguments, **options)
+        except OSError as error:
+            if error.winerror == 1314:
+                unavailable("This account cannot create symbolic links.")
+            raise
+
+    monkeypatch.setattr(os, "symlink", symlink)
+
+
 @pytest.fixture(scope="session")
 def _homes(tmp_path_factory):
     return tmp_path_factory.mktemp("homes")
@@ -77,6 +98,8 @@ def home(_homes, monkeypatch):
             monkeypatch.delenv(name)
     for name, path in {"HOME": "", "USERPROFILE": "", "APPDATA": "Roaming", "LOCALAPPDATA": "Local"}.items():
         monkeypatch.setenv(name, str(folder / path))
+    # Git for Windows would change line endings.
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder
 
 

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import queue
+import shutil
 import subprocess
 import threading
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ def unavailable(reason):
     if os.environ.get("STATEARK_TEST_NO_SKIPS"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+def require_git():
+    if not shutil.which("git"):
+        unavailable("needs git")
 
 
 def stateark(*arguments, status=0, stdin=None, cwd=None, text=True, cold=False, **variables):

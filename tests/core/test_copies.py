@@ -10,8 +10,8 @@ import unicodedata
 
 import pytest
 
-from stateark_core import Artifact, SettingsError, State, StorageError, Store
-from support import codes, overwrite, stateark, tree, unavailable
+from stateark_core import Artifact, Files, SettingsError, State, StorageError, Store
+from support import codes, overwrite, require_git, stateark, tree
 
 
 def files(project, version="latest"):
@@ -64,8 +64,7 @@ def test_a_poured_savepoint_that_has_not_arrived_whole_is_not_called_well(store,
 
 @pytest.fixture
 def git():
-    if not shutil.which("git"):
-        unavailable("needs git")
+    require_git()
     identity = ["-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "core.autocrlf=true"]
     return lambda folder, *words: subprocess.run(
         ["git", *identity, "-C", folder, *words], check=True, capture_output=True
@@ -146,7 +145,7 @@ def windows(monkeypatch):
 
     def strict(real):
         def call(*paths, **options):
-            target = os.fspath(paths[-1])
+            target = os.path.abspath(paths[-1])
             if os.path.isfile(target) and (target in held or not os.stat(target).st_mode & stat.S_IWUSR):
                 raise PermissionError(errno.EACCES, "Access is denied", os.fspath(paths[0]))
             return real(*paths, **options)
@@ -166,7 +165,7 @@ def test_a_purge_that_a_held_file_stops_says_so_and_can_be_finished(store, shop,
         save(shop, f"Step {number}", **{"key.txt": "hunter2"})
     for path in shop.path.glob("v*/artifacts/key.txt"):
         path.chmod(0o444)
-    windows.add(f"{shop.path / 'v0.3'}/artifacts/key.txt")
+    windows.add(Files.extended(shop.path / "v0.3/artifacts/key.txt"))
     with pytest.raises(StorageError, match=r"not finished: v0\.3/artifacts/key\.txt"):
         shop.purge(**what)
     assert [name for name, data in tree(shop.path).items() if b"hunter2" in data] == ["v0.3/artifacts/key.txt"]

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from stateark_core import Artifact, State
+from support import require_git
 
 
 class Repository:
@@ -34,6 +35,7 @@ class Repository:
 @pytest.fixture
 def empty(tmp_path):
     """A repository with no commit."""
+    require_git()
     (tmp_path / "作業").mkdir()
     repository = Repository(tmp_path / "作業")
     repository.git("init", "-b", "main")
