@@ -76,7 +76,7 @@ def test_a_folder_honours_gitignore_and_says_what_it_skipped(shop, work):
 def test_a_model_reads_nothing_else(shop, work, tmp_path, root, path):
     result = shop.save(artifacts=[Artifact(name="x", path=path.format(tmp=tmp_path))])
     assert (stored(result), codes(result)) == (set(), ["input_problem"])
-    assert "stateark link" in result.text
+    assert "stateark init" in result.text
     assert not any(b"private" in data for data in tree(root / "projects").values() if b"outside" not in data)
 
 
