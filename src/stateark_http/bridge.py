@@ -12,7 +12,7 @@ async def relay(app: ASGIApp, req: Request, body: bytes, resp: Response) -> None
     scope = {
         "type": "http",
         "method": req.method,
-        # The SDK routes nothing, and so need not see the key.
+        # The path holds the key. The SDK does no routing, so it is not given the real path.
         "path": "/",
         "query_string": req.query_string.encode("latin-1"),
         "headers": [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers.items()],

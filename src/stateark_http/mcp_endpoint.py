@@ -53,7 +53,7 @@ class McpEndpoint:
         token = self._authenticated(req)
         read_only = token.read_only or (token.grant is not None and token.grant.narrowed)
         request = self._answer(self._reader if read_only else self._writer, req, resp)
-        # Only OAuth can ask for more. Any other client is better served by the tool's own refusal.
+        # Only an OAuth client can ask for more rights. For any other, the tool's own refusal says more.
         if read_only and token.grant and resp.status_code == 200 and self._asks_to_write(request):
             resp.status = 403
             resp.set_header("WWW-Authenticate", self._challenge("insufficient_scope"))
@@ -101,7 +101,7 @@ class McpEndpoint:
         except RefusedRequestError as refusal:
             resp.status, resp.media = 413 if is_too_large else 400, refusal.response
             return b""
-        # A token's request stays as it is: a notice would confirm a guess at the key.
+        # With a token, the key is not masked: the notice of that would confirm a guess at it.
         masked = without_upload_key(body, self._site) if manager is self._owner else body
         self._portal.call(relay, manager.handle_request, req, masked, resp)
         if masked != body:

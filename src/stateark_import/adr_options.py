@@ -7,7 +7,7 @@ from attrs import frozen
 from stateark_import.markdown import Note, Section, without_links, words_of
 from stateark_import.notes import LONGEST_ITEM, approach_and_reason
 
-# The first sort of list includes the chosen option. The second seldom does.
+# Headings of two sorts of list. The first sort includes the chosen option; the second seldom does.
 _OPTIONS = ("considered options", "options considered", "検討した選択肢")
 _ALTERNATIVES = ("alternatives", "alternatives considered", "rejected alternatives", "代替案")
 

@@ -19,7 +19,7 @@ _HEADINGS = {
     "open_questions": "open question, 未決事項, 未解決の質問",
     "next_steps": "next step, todo, what's left to build, 次のステップ, 次にやること",
 }
-# They leave the sort of a list as it is, which "open" or "old" would not.
+# Words that do not change what a heading means, as "open" or "old" would.
 _QUALIFIERS = (
     r"^(?:(?:key|core|important|project|technical|design|architecture|coding) |重要な|技術的な?|コーディング)+"
 )

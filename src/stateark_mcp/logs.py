@@ -1,4 +1,7 @@
-"""This package's logger. It is a child of the core's, so `STATEARK_LOG` reaches it."""
+"""This package's logger. It is a child of the core's, so `STATEARK_LOG` reaches it.
+
+Nothing here comes from the core, because the hook program needs it before it imports that.
+"""
 
 import contextlib
 import logging

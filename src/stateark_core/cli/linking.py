@@ -48,7 +48,7 @@ def init(name: str | None, autosave: bool | None, import_chats: bool | None, yes
     project = linked if linked and name is None else store.project(name or _free_name(store, here), folder=here)
     was_new = not project.exists
     was_linked = linked is not None and not was_new and linked.path == project.path
-    # In a subfolder or a worktree, it is the link that is there already.
+    # In a subfolder or a worktree of a linked folder, that link is kept and no new one is made.
     folder = _link_behind(project) if was_linked else here
     if autosave is None and not was_linked:
         autosave = ask("Autosave: record the chats in this folder, on this machine?", default=False, yes=yes)

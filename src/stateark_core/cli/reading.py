@@ -18,7 +18,7 @@ _SHOWN_HITS = 15
 
 
 def _means_version(word: str | None) -> bool:
-    """Whether the word in PROJECT's place is a version of the project that needs no name."""
+    """Whether the word in PROJECT's place is a version, as in `stateark diff v0.1`, and names no project."""
     if word and is_label(word):
         try:
             open_store().find(word)

@@ -26,7 +26,7 @@ def history_text(project: str, versions: Sequence[VersionInfo], unmerged: Sequen
 
 
 def history_graph(versions: Sequence[VersionInfo]) -> str:
-    """Newest first. Each lane waits for one version, and ends there."""
+    """Newest first. Each column draws the line from a version down to one of its parents."""
     lanes: list[str | None] = []
     rows = []
     for info in reversed(versions):

@@ -13,7 +13,7 @@ from stateark_core.model.text import clip, count, day_of, listing, one_line, quo
 _SHOWN_CHARS = 300
 _FILES_SHOWN, _FILES_WITH_PARTS, _PARTS_SHOWN = 20, 6, 5
 _NOUNS = {"rejected": ["rejected approach", "rejected approaches"]}
-# The others speak to a model, and Resume shows them.
+# The warnings that an import prints. The other codes are meant for a model, and Resume shows them.
 _WARNINGS_SHOWN = ("secret_detected", "input_problem", "plugin_failed", "state_over_budget", "merge_conflict")
 
 

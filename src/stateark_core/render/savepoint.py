@@ -35,7 +35,7 @@ _MANY_SAVES = 5
 _GO_STALE = ("next_steps", "open_questions", *TEXT_FIELDS)
 _SIZE_SHOWN_FROM = 100 * 1024
 _PAGE_FRAME_BYTES = 180
-# The unconfirmed section and the paging hint already say what these do.
+# Warnings that Resume leaves out, because its unconfirmed section or its paging hint says the same.
 _SHOWN_OTHERWISE = ("state_items_dropped", "journal_not_reflected", "state_over_budget")
 
 
@@ -92,7 +92,7 @@ def review_request(new_items: int) -> str:
 
 
 def age_of(dated: DatedItem) -> str:
-    """Its date and version. Steps, questions and texts go stale by standing still, so for those it says that too."""
+    """Its date and version. For a step, a question or a text, also how long it has stood unchanged."""
     stamp = f"{dated.date} {dated.version or ''}".strip()
     is_stale = dated.saves_unchanged >= _MANY_SAVES and dated.item.field in _GO_STALE
     return f"{stamp}, unchanged for {dated.saves_unchanged:,} saves" if is_stale else stamp
@@ -202,7 +202,7 @@ def state_size(savepoint: Savepoint) -> int:
 
 
 def state_page(savepoint: Savepoint, budget: int) -> str:
-    """state.md."""
+    """The text of a version's `state.md`."""
     state = state_sections(savepoint)
     how_to_resume = state.pop("resume_instructions")
     warnings = Section("Warnings", list(map(warning_line, savepoint.open_warnings)), weight=LEADING, ranked=True)

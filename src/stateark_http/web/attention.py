@@ -20,7 +20,7 @@ class Attention:
     unsaved_chats: Sequence[UnsavedChat] = ()
     drift: Drift | None = None
     review_due: bool = False
-    # Only for a card. A project's page has the items themselves.
+    # Set only for the list of projects. A project's own page shows the related items.
     has_related: bool = False
 
     def __bool__(self) -> bool:

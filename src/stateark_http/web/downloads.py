@@ -17,7 +17,7 @@ from stateark_http.language import gettext as _
 from stateark_http.web.pages import Pages, as_utf8
 from stateark_http.web.place import ProjectPages
 
-# The type that a manifest states is never used: it is a model's word.
+# The type that a manifest states is never used: a model wrote it, and it may be false.
 IMAGE_TYPES = {
     ".avif": "image/avif",
     ".bmp": "image/bmp",

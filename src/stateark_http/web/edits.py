@@ -25,7 +25,7 @@ def add(sent: Submission) -> Outcome:
 
 def reword(sent: Submission) -> Outcome:
     item, text = _item(sent), sent.required("text").strip()
-    # A rewording without a reason keeps the old one, which must not pass for having removed it.
+    # A rewording with no reason keeps the old reason, so the page must not say that it was removed.
     reason = sent.required("reason") if item.reason else sent.optional("reason")
     wording = Rejected(text, reason.strip()) if item.field == REJECTED else text
     return sent.save(_in(_("Reworded an item: %(list)s"), item.field), anchor=item.field, reword={item.id: wording})
@@ -69,7 +69,7 @@ def review(sent: Submission) -> Outcome:
     project, versions = sent.place.project, sent.place.versions
     head = versions.tip_of(sent.base)
     seen = {each.item.id for each in project.items(sent.base)}
-    # A review vouches for every older item, so it is finished only from a page that had them all.
+    # A review marks every older item as checked, so it counts only if the page showed them all.
     is_whole = all(each.item.id in seen for each in project.items(head) if each.item.field not in TEXT_FIELDS)
     outcome = sent.save(
         _("Reviewed the state"),

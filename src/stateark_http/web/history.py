@@ -24,7 +24,7 @@ class HistoryPages(ProjectPages):
         earlier, in_tip = place.versions.ancestors(savepoint.version), _held_in(tip)
         later = [event.item for event in reversed(events) if event.version not in earlier and not event.is_end]
         now = next((in_tip[each.id] for each in (item, *later) if each.id in in_tip), None)
-        # A retirement records no reason of a rejected approach, but the events have it.
+        # The record of a retired approach lacks why it was rejected. The earlier events have that.
         last = next(iter(later or [event.item for event in events if event.item.id == item.id][-1:]), item)
         self._show(
             req,

@@ -11,7 +11,7 @@ from stateark_http.web.outcome import Outcome
 from stateark_http.web.place import Place
 from stateark_http.web.versions import MAIN
 
-# The core knows this source: a correction leaves an unsaved chat unsaved, and drift as it was.
+# The core treats a save from this source as a correction: unsaved chats and drift stay as they were.
 SOURCE = "owner"
 # These are about this very action, and may say that a part of it was not done.
 _OF_THE_ACTION = ("edit_failed", "input_problem")

@@ -55,7 +55,7 @@ class _Report:
     stored: list[_Stored] = Factory(list)
     status: int = 200
     problem: str | None = None
-    # By the number of the file, and the ticket of the upload that they hold up.
+    # The questions by the number of their file, and the ticket of the upload that waits for the answers.
     questions: Mapping[int, Question] = Factory(dict)
     held: str = ""
 

@@ -31,7 +31,7 @@ _DECISION = ("decision", "decision outcome", "決定", "決定事項", "決定�
 # Each is matched at the start of a clause of the status, as `words_of` spells it.
 _ENDED = r"super[sc]eded|deprecated|廃止|非推奨|置き換え済|置換済"
 _REPLACES = r"super[sc]edes"
-# A whole line's end that names one record. With any other words, only a part of it may be meant.
+# Matches only where one record's name ends the line. Any other words may mean just a part of that record.
 _ONE_RECORD = r"(?i)[\W_]*?(?:\[(?:adr[-_ ]?)?0*(\d+)\b[^\]]*\]\([^)]*\)|(?:adr[-_ ]?)?0*(\d+))[\W_]*"
 _STANDINGS = {
     "accepted": r"accepted|approved|承認(?:済|\b)|採用(?:済|\b)",

@@ -22,7 +22,7 @@ def read(path: Path, _: Progress) -> Iterator[ImportedFile]:
     always = note.front_matter.get("alwaysapply", "").lower()
     patterns = (note.front_matter.get("globs") or note.front_matter.get("paths") or "").strip("[]").replace('"', "")
     if always == "false" and not patterns:
-        # It applies only when someone asks for it.
+        # Such a rule applies only when someone asks for it.
         yield ImportedFile(path, unread=[""])
         return
     scope = f"For `{patterns}`" if patterns and always != "true" else ""

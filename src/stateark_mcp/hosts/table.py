@@ -97,7 +97,7 @@ BUILTIN_HOSTS: tuple[Host, ...] = (
             file=lambda machine: _codex_home(machine) / "hooks.json",
             events=_CLAUDE_EVENTS,
             start_matcher=_FRESH_CONTEXT,
-            # The most that it allows.
+            # Codex allows no longer.
             end_seconds=3,
             next_step="Type /hooks there, and trust StateArk's hooks. It skips a new or changed hook until you do.",
         ),

@@ -45,9 +45,9 @@ _CHOICE_SYNONYMS = {
     "rejection": "rejected",
     "validated_finding": "finding",
 }
-# Gemini CLI's. It is named, because a model may also send it as text.
+# An argument that Gemini CLI adds. It is listed by name, because a model may also send it as text.
 _HOSTS_OWN = ("waitforprevious",)
-# In all the lists of one call. That is ten times the files that a savepoint holds, and takes seconds to decode.
+# The limit for all the lists of one call: ten times the files that a savepoint holds.
 _MAX_ITEMS = 100_000
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXPECTED = {bool: "true or false", int: "a whole number", float: "a number"}

@@ -59,7 +59,7 @@ def how_to_prune(result: SaveResult, artifacts: Sequence[Artifact]) -> str | Non
 
 
 def naming_the_review(context: ToolContext, result: Resume | SaveResult) -> str:
-    """The core's text, with its request for a review as a call. That is no longer, so a full page still fits."""
+    """The core's text, with the tool named in its request for a review. The text does not grow, so it still fits."""
     if not result.review_due:
         return result.text
     call = "Tell the user that a review is due." if context.caller.read_only else "Call review_project now."

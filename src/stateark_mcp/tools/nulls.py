@@ -6,7 +6,7 @@ from stateark_core import Artifact, State
 from stateark_mcp.tools.calls import FileResolution
 from stateark_mcp.tools.shapes import Argument, arguments_of, item_shape
 
-# Other languages' words for null. Unlike that, they are also answers: "Constraints: None".
+# Other programming languages' words for null. Unlike "null", they can be real answers: "Constraints: None".
 _OTHER_NULLS = ("None", "undefined")
 # Texts that point at something, and are never the user's words.
 _REFERENCES = ("base64_content", "branch", "deleted_artifacts", "mime_type", "path", "session_id", "source_platform")

@@ -38,7 +38,7 @@ def resume_project(context: ToolContext, call: calls.ResumeCall) -> Output:
     except NotFoundError as error:
         if name or call.branch:
             raise
-        # To be asked which project is no failure.
+        # The text asks which project is meant, so it is not marked as an error.
         return Output([str(error)])
     return _resumed(context, result, budget)
 
@@ -59,7 +59,7 @@ def _resumed(context: ToolContext, result: Resume, budget: int) -> Output:
         next_calls.how_to_attach(context, savepoint, text),
     ]
     for line in () if context.caller.read_only else filter(None, lines):
-        # A full page keeps its content. The tools' descriptions say the same.
+        # On a full page the line is left out. The tools' descriptions give the same advice.
         if byte_length(text, line, "\n\n") <= budget:
             text += f"\n{line}\n"
     return Output([text], lambda: structured.resumed(result.project, result))
