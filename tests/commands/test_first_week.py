@@ -60,6 +60,14 @@ def test_a_project_that_is_named_like_a_version_is_still_that_project(run, store
     assert "A launch" in run("resume", "v0.1").stdout
 
 
+def test_an_empty_project_says_so_and_how_to_record_chats(run):
+    run("init", "--yes")
+    assert "nothing to judge" in run("review").stdout
+    assert "empty" in run("items").stderr
+    run(*advised(run("chats").stderr, "init"))
+    assert "To record" not in run("chats").stderr
+
+
 def test_a_review_tells_of_unsaved_chats(run, shop, serve):
     server = serve()
     assert "Unsaved" not in server.call("review_project").text + run("review").stderr

@@ -41,8 +41,11 @@ def list_chats(project: str | None, as_json: bool) -> None:
     Example:
       stateark chats list shop
     """
-    found = find_project(project).chats.list()
+    target = find_project(project)
+    found = target.chats.list()
     echo_json(found) if as_json else echo(found.text)
+    if not (as_json or found or target.links(autosave=True)):
+        echo(f"To record them, run this in its folder: stateark init {target.path.name} --autosave", err=True)
 
 
 @chats.command()

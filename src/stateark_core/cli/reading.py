@@ -120,6 +120,8 @@ def items(project: str | None, version: str, as_json: bool) -> None:
     if as_json:
         echo_json(dated)
         return
+    if not dated:
+        echo("The state is empty.", err=True)
     for each in dated:
         source = ", ".join(filter(None, [each.version, each.source_platform]))
         echo(f"{each.date} [{each.item.id}] ({item_label(each.item.field)}; {source}) {one_line(str(each.item))}")

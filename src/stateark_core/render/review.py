@@ -46,7 +46,8 @@ def review_pages(
         "Unconfirmed: add or retire each": "".join(map(_line, doubts)),
         "Other items: do they still hold?": lines(*(field for field in FIELD_TITLES if field not in asked_about)),
     }
-    text = f"# Review of {clip(one_line(project), 60)} {savepoint.version}\n{_TASK.format(version=savepoint.version)}"
+    task = _TASK.format(version=savepoint.version) if dated else "The state is empty, so there is nothing to judge.\n"
+    text = f"# Review of {clip(one_line(project), 60)} {savepoint.version}\n{task}"
     text += "".join(f"\n## {title}\n{body}" for title, body in sections.items() if body)
     if byte_length(text) <= budget:
         return [text]
