@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from launcher import skip_flushes
 from stateark_core import State, Store
-from support import LONG_RUN, UNDER_WINE, Server, unavailable
+from support import LONG_RUN, UNDER_WINE, Server
 
 settings.register_profile(
     "seeded",
@@ -61,26 +61,6 @@ def pytest_collection_finish():
 def _flushes_only_where_they_matter(request, monkeypatch):
     if not request.node.get_closest_marker("durable"):
         skip_flushes(monkeypatch.setattr)
-
-
-@pytest.fixture(autouse=True)
-def _skips_without_symlinks(monkeypatch):
-    """Windows lets only some accounts make symbolic links."""
-    if os.name != "nt":
-        return
-    make = os.symlink
-
-    def symlink(*arguments, **options):
-        if UNDER_WINE:
-            pytest.skip("Wine reports a symbolic link as made, and makes none.")
-        try:
-            make(*arguments, **options)
-        except OSError as error:
-            if error.winerror == 1314:
-                unavailable("This account cannot create symbolic links.")
-            raise
-
-    monkeypatch.setattr(os, "symlink", symlink)
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,15 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
+def symlink(link, target):
+    if UNDER_WINE:
+        pytest.skip("Wine reports a symbolic link as made, and makes none.")
+    try:
+        link.symlink_to(target, target_is_directory=(link.parent / target).is_dir())
+    except OSError:
+        unavailable("This account cannot create symbolic links.")
+
+
 def require_git():
     if not shutil.which("git"):
         unavailable("needs git")

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from stateark_core import Artifact, DamagedError, InvalidInputError, NotFoundError, Settings, State, Store
-from support import codes, overwrite, tree
+from support import codes, overwrite, symlink, tree
 
 SECRET = 'hunter2-"秘密"-0123456789'
 
@@ -57,7 +57,7 @@ class TestExportFiles:
             with pytest.raises(InvalidInputError):
                 project.export_files(place, force=True)
         (tmp_path / "repo/.git").mkdir(parents=True)
-        (tmp_path / "repo/src").symlink_to(tmp_path / "repo/.git")
+        symlink(tmp_path / "repo/src", tmp_path / "repo/.git")
         assert project.export_files(tmp_path / "repo", force=True).written == ("b.bin",)
         assert os.listdir(tmp_path / "repo/.git") == []
 

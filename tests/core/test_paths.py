@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from stateark_core import Artifact, InvalidInputError, State
-from support import codes, tree
+from support import codes, symlink, tree
 
 
 def write(folder, files):
@@ -89,12 +89,12 @@ def test_a_file_that_left_the_folder_is_carried_and_pointed_out(shop, work):
 
 
 def test_symlinks_are_resolved_first(shop, work, tmp_path, root):
-    (work / "out.txt").symlink_to(tmp_path / "outside.txt")
-    (work / "out").symlink_to(tmp_path / "work-other")
-    (work / "env.txt").symlink_to(work / ".env")
-    (work / "loop").symlink_to(work)
-    (work / "in.py").symlink_to(work / "src/アプリ.py")
-    (root / "inbox/out.txt").symlink_to(tmp_path / "outside.txt")
+    symlink(work / "out.txt", tmp_path / "outside.txt")
+    symlink(work / "out", tmp_path / "work-other")
+    symlink(work / "env.txt", work / ".env")
+    symlink(work / "loop", work)
+    symlink(work / "in.py", work / "src/アプリ.py")
+    symlink(root / "inbox/out.txt", tmp_path / "outside.txt")
     paths = ["out.txt", "out/a.txt", "env.txt", "inbox/out.txt", "inbox", "."]
     assert stored(shop.save(artifacts=[Artifact(path=path) for path in paths])) == {"in.py", "src/アプリ.py"}
 

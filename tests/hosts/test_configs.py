@@ -15,7 +15,7 @@ from stateark_mcp.hosts.entries import ServerEntry
 from stateark_mcp.hosts.launch import Launch, is_throw_away
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import BUILTIN_HOSTS, host_named
-from support import tree
+from support import symlink, tree
 
 LAUNCH = Launch('C:\\Users\\山田 "#1"\\python.exe', "/data/my store")
 MSIX = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"
@@ -152,7 +152,7 @@ def test_what_cannot_be_edited_safely_is_left_alone(home, name, content, reason)
 def test_links_and_permissions_stay(home, tmp_path):
     path = write_config(home, "cursor")
     target = path.rename(tmp_path / "dotfile.json")
-    path.symlink_to(target)
+    symlink(path, target)
     target.chmod(0o640)
     mode = target.stat().st_mode
     set_up(home, "cursor")
