@@ -1,7 +1,8 @@
 """What a model is told when its context is fresh: the project's Resume, within the host's limit."""
 
 from stateark_core import Project
-from stateark_mcp.lifecycle.dialects import Limit, byte_length
+from stateark_mcp.lifecycle.dialects import Limit
+from stateark_mcp.tools.text import byte_length
 
 # Plain facts: the host may take commands in a hook's output for an injection.
 _PREFACE = (

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from stateark_mcp.tools.text import byte_length
+
 Reply = dict[str, object]
 
 
@@ -24,10 +26,6 @@ class Dialect(NamedTuple):
     limit: Limit | None = None
     # Whether a fresh context is briefed at its first prompt, and not at the start event.
     briefs_with_prompt: bool = False
-
-
-def byte_length(text: str) -> int:
-    return len(text.encode())
 
 
 def _javascript_length(text: str) -> int:
