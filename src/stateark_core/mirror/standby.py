@@ -34,7 +34,8 @@ if lines[-1:] != [{_DISMISSED!r}]:
 """
 # A network drive can hang for ever, and nobody watches a detached process.
 _LONGEST_STALL_SECONDS = 3600.0
-_DETACHED = getattr(subprocess, "DETACHED_PROCESS", 0)
+# A hidden console of its own. With none, a virtual environment's launcher would open a visible one for Python.
+_DETACHED = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 # A Windows host may kill its server's children too, unless its job object lets them break away.
 _CREATION_FLAGS = dict.fromkeys([_DETACHED | getattr(subprocess, "CREATE_BREAKAWAY_FROM_JOB", 0), _DETACHED])
 

@@ -1,6 +1,7 @@
 """The user's working folder, as a host lets a stdio server know it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -51,7 +52,9 @@ async def _roots_of(session: Any) -> list[str]:
     with suppress_and_log(Exception), anyio.move_on_after(_ROOTS_WAIT_SECONDS):
         answer = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
         addresses = [urlsplit(str(root.uri)) for root in answer.roots]
-        return [url2pathname(each.path) for each in addresses if each.netloc in ("", "localhost")]
+        # VS Code spells a drive as c%3A, which `url2pathname` would not take for one.
+        paths = [re.sub("(?i)%3A", ":", each.path) for each in addresses if each.netloc in ("", "localhost")]
+        return list(map(url2pathname, paths))
     return []
 
 
