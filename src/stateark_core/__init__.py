@@ -53,6 +53,7 @@ from stateark_core.model.state import Item, Rejected, Retired, Reworded, State, 
 from stateark_core.model.text import without_paths
 from stateark_core.plugins.backend import MirrorBackend
 from stateark_core.plugins.embedder import Embedder
+from stateark_core.plugins.files import Files
 from stateark_core.plugins.hooks import hookimpl, hookspec
 from stateark_core.plugins.importer import Importer, read_document
 from stateark_core.project import Project
@@ -85,6 +86,7 @@ __all__ = [
     "FileChanges",
     "FileContent",
     "FileEntry",
+    "Files",
     "Finding",
     "GitFacts",
     "History",

@@ -4,13 +4,12 @@ import functools
 import operator
 import sys
 
-import Stemmer  # type: ignore[import-not-found]
-
 from stateark_core.language.scripts import CYRILLIC, HAN, UNSPACED, regex
+from stateark_core.language.stemming import STEMMER_VERSION, stem_of
 from stateark_core.model.text import normalized
 
 # Stored terms are good only for the rules that made them. Raise the number with any change to those.
-TERMS_VERSION = f"1 {Stemmer.version()}"
+TERMS_VERSION = f"1 {STEMMER_VERSION}"
 # English only: in other languages, the weight that rare terms get does this work. Negations are kept.
 _STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does doing for from had
@@ -98,7 +97,6 @@ def _of_word(word: str) -> tuple[str, ...]:
 def _stem(word: str) -> str:
     if word[-1] in "sS" and regex(_PLURAL_OF_INITIALS).fullmatch(word):
         word = word[:-1]
-    # A stemmer must not be shared between threads, and costs less to make than a word does to stem.
     if not word.isascii() and regex(f"[{CYRILLIC}]").match(word):
-        return plain(Stemmer.Stemmer("russian", 0).stemWord(word.casefold()))
-    return str(Stemmer.Stemmer("english", 0).stemWord(plain(word)))
+        return plain(stem_of(word.casefold(), "russian"))
+    return stem_of(plain(word), "english")
