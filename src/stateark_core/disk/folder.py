@@ -1,7 +1,9 @@
 """One project's folder."""
 
+import itertools
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
@@ -124,9 +126,9 @@ class ProjectFolder:
         return _identity(f"{self.path}/{INDEX_FILE}"), _identity(f"{self.path}/{NAMES_FILE}")
 
     def may_have_options(self) -> bool:
-        """A quick look that spares parsing the index. One that is missing or not UTF-8 says nothing."""
+        """A quick look that spares parsing the index. Only one that this release wrote last can say no."""
         data = self.disk.read(f"{self.path}/{INDEX_FILE}") or b""
-        return b'"options"' in data or b'"versions"' not in data
+        return b'"options"' in data or not re.search(rb'"highest_version": (".+"),\s+"options_through": \1', data)
 
     def true_index(self) -> VersionIndex:
         """The index as the version folders give it, taking only names and lost numbers from the cache."""
@@ -184,7 +186,7 @@ class ProjectFolder:
         if stale and (newest := self._newest_meta(labels)):
             name, description = name or newest.project_name.strip(), newest.project_description or description
         return VersionIndex(
-            options=later_options(stored.options, *options),
+            options=later_options(stored.options, *options, *self._options_after(stored.options_through, labels)),
             name=names.name if names else name or scrub(self.slug),
             slug=self.slug,
             description=description,
@@ -219,6 +221,12 @@ class ProjectFolder:
                     info = evolve(info or VersionInfo(version=label), id="", parent_versions=previous)
             versions[label], labels_by_id[info.id], previous = info, label, (label,)
         return versions, options
+
+    def _options_after(self, through: str, labels: Sequence[str]) -> Iterator[ProjectOptions | None]:
+        """The first release indexes the versions that it pulls or imports without their options."""
+        for label in itertools.takewhile(lambda each: each != through, reversed(labels)):
+            if b'"options"' in (self.reader.file(self.version_path(label), records.META) or b""):
+                yield options_of(self.meta(label) or Savepoint())
 
     def _newest_meta(self, labels: Sequence[str]) -> Savepoint | None:
         return next(filter(None, map(self.meta, labels[::-1])), None)

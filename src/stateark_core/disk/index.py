@@ -28,6 +28,8 @@ class StoredIndex:
     updated_at: str = ""
     latest_version: str | None = None
     highest_version: str = ""
+    # `options` takes account of the versions up to this one. The first release leaves both as they are.
+    options_through: str = ""
     missing_versions: tuple[str, ...] = ()
     options: ProjectOptions | None = None
     versions: tuple[VersionInfo, ...] = ()
@@ -177,6 +179,7 @@ class VersionIndex:
             "updated_at": self.versions[self.newest].created_at if self.newest else self.created_at,
             "latest_version": self.latest,
             "highest_version": self.highest,
+            "options_through": self.highest,
             **({"missing_versions": self.missing} if self.missing else {}),
             **({"options": self.options} if self.options else {}),
             **self.unknown_keys,

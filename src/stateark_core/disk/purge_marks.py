@@ -1,5 +1,7 @@
 """The marks of every purge that a project knows of, whichever machine made it."""
 
+from collections.abc import Collection
+
 from attrs import frozen
 
 from stateark_core.disk.folder import ProjectFolder
@@ -9,6 +11,8 @@ from stateark_core.model.marks import Marks
 from stateark_core.model.purged import Purged
 
 LEDGER_FILE = ".mirror.json"
+# The digests of the marks whose text is known to be gone from this folder, one a line.
+DONE_FILE = ".purges-done"
 
 
 @frozen
@@ -24,3 +28,21 @@ def all_marks(folder: ProjectFolder) -> Marks:
         if data := folder.disk.read(f"{folder.path}/{LEDGER_FILE}"):
             heard = codec.structure(codec.parse(data), _Heard)
     return Marks.of([folder.purged(), *heard.purged])
+
+
+def unchecked_marks(folder: ProjectFolder) -> Marks:
+    """Those that the first release made or followed here, or that came with a copy of the folder."""
+    marks = all_marks(folder)
+    return marks.beyond(_done(folder)) if marks.texts else Marks()
+
+
+def note_as_done(folder: ProjectFolder, digests: Collection[str]) -> None:
+    """Call with the lock held. Without the file, `verify` only has more to look at."""
+    if not (done := _done(folder)).issuperset(digests):
+        with suppress_and_log(OSError):
+            lines = (f"{digest}\n".encode() for digest in sorted(done.union(digests)))
+            folder.disk.replace(f"{folder.path}/{DONE_FILE}", lines, durable=False)
+
+
+def _done(folder: ProjectFolder) -> set[str]:
+    return set((folder.disk.read(f"{folder.path}/{DONE_FILE}") or b"").decode(errors="replace").split())

@@ -58,6 +58,7 @@ _GITIGNORE = """\
 /*/*/.origins-cache.json
 /*/*/.disk-cache
 /*/*/.mirror.json
+/*/*/.purges-done
 /*/*/.staging-*
 /*/*/.tmp-*
 """

@@ -10,6 +10,8 @@ from stateark_core.model.purged import Purged
 @frozen
 class Marks(Purged):
     parts: tuple[Purged, ...] = ()
+    # More marks, for the files of an incoming version that are not UTF-8.
+    outside_utf8: Purged | None = None
 
     @classmethod
     def of(cls, marks: Iterable[Purged], *, without: Collection[str] = ()) -> "Marks":

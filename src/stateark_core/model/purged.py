@@ -93,6 +93,11 @@ def _as_utf8(data: bytes, encodings: Iterable[str]) -> Iterator[bytes]:
             yield from (reading for reading in readings if reading != data)
 
 
+def is_plain_utf8(data: bytes, encoding: str | None) -> bool:
+    """Whether every release finds a marked text in these bytes."""
+    return not (encoding or marked_encoding(data)) and as_text(data) is not None
+
+
 class Eraser:
     """Replaces the given texts, and those that `purged` recognises, with a placeholder."""
 

@@ -28,6 +28,7 @@ UNUSED_INPUT = f"{KEPT}/input.json"
 
 _OWN_FILES = ("state", "files", "journal", "path")
 _PAGE_CHECK = "page_check"
+_ENCODED = "encoding_of"
 _DERIVED_KEYS = (_PAGE_CHECK, "major", "minor", "format_version", "journal_entries_consumed", "integrity_warnings")
 _ABSENT_WHEN_NULL = (
     "project_description",
@@ -65,12 +66,25 @@ def decode_manifest(data: bytes) -> tuple[FileEntry, ...]:
 
 def _trustworthy(entry: FileEntry) -> FileEntry:
     """A manifest is untrusted: no path in it may leave the version's folder."""
+    if _ENCODED in entry.unknown_keys:
+        entry = _with_checked_encoding(entry)
     if not is_contained(entry.name):
         entry = attrs.evolve(entry, name=safe_name(entry.name), original_name=entry.name)
     if entry.pending:
         return attrs.evolve(entry, sha256=None, relative_path=None) if entry.sha256 else entry
     location = artifact_path(entry.name)
     return entry if entry.relative_path == location else attrs.evolve(entry, relative_path=location)
+
+
+def _with_checked_encoding(entry: FileEntry) -> FileEntry:
+    """The first release keeps a row's encoding when it replaces the bytes, which may then be in another."""
+    others = dict(entry.unknown_keys)
+    still_holds = others.pop(_ENCODED) == _start_of_hash(entry)
+    return attrs.evolve(entry, encoding=entry.encoding if still_holds else None, unknown_keys=others)
+
+
+def _start_of_hash(entry: FileEntry) -> str:
+    return (entry.sha256 or "")[:12]
 
 
 def encode_manifest(files: Iterable[FileEntry]) -> bytes:
@@ -83,7 +97,7 @@ def _file_object(entry: FileEntry) -> JsonObject:
     for key in ("encoding", "folder_id"):
         if row[key] is None:
             del row[key]
-    return row
+    return row | {_ENCODED: _start_of_hash(entry)} if entry.encoding else row
 
 
 def decode_journal(data: bytes) -> tuple[list[JournalEntry], list[str]]:

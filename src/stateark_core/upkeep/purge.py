@@ -18,6 +18,7 @@ from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, random_suffix, walk_files
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, PURGING_PREFIX, SET_ASIDE, Names
 from stateark_core.disk.index import INDEX_FILE
+from stateark_core.disk.purge_marks import DONE_FILE, note_as_done
 from stateark_core.disk.revision import finish_revision, unfinished_revisions
 from stateark_core.disk.staging import Staging
 from stateark_core.errors import InvalidInputError, StorageError
@@ -25,7 +26,7 @@ from stateark_core.model import codec, records
 from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry
 from stateark_core.model.chats import CHATS
 from stateark_core.model.file_names import plain_name
-from stateark_core.model.purged import PLACEHOLDER, Eraser
+from stateark_core.model.purged import PLACEHOLDER, Eraser, Purged
 from stateark_core.model.records import JOURNAL, KEPT, MANIFEST, META, STATE, STATE_PAGE, UNUSED_INPUT
 from stateark_core.model.savepoint import Savepoint, Snapshot
 from stateark_core.model.text import listing
@@ -116,7 +117,7 @@ class _Purge:
                         self._disk.remove(f"{self._folder.path}/{name}")
         keep = (lambda data: Blob("", len(data))) if self._dry_run else self._writer.incoming.add
         erasure = Erasure(self._eraser, self._is_wanted, keep)
-        handled = {INDEX_FILE, NAMES_FILE, PURGED_FILE, JOURNAL}
+        handled = {INDEX_FILE, NAMES_FILE, PURGED_FILE, DONE_FILE, JOURNAL}
         for label in self._writer.index.versions:
             if not (reading := self._folder.read(label)).faults:
                 with self._going_on_if_stuck(label):
@@ -151,6 +152,8 @@ class _Purge:
         measured = [(name, (self._disk.measure(f"{self._folder.path}/{path}") or ("",))[0]) for name, path in kept]
         purged = purged.with_text(self._text) if self._text else purged.with_files([*self._dropped, *measured])
         self._disk.replace(f"{self._folder.path}/{PURGED_FILE}", [codec.encode(purged)])
+        if self._text:
+            note_as_done(self._folder, [Purged(purged.salt).with_text(self._text).texts[0].digest])
 
     def _version(self, old: Savepoint, erasure: Erasure) -> None:
         new = erasure.of(old, functools.partial(self._writer.read, look_in=[old.version]))

@@ -26,6 +26,7 @@ from stateark_core.model.text import count, listing, time_for_a_name
 from stateark_core.model.versions import numbers
 from stateark_core.upkeep.chat_faults import chat_faults
 from stateark_core.upkeep.in_git import left_out_by_git, why_missing
+from stateark_core.upkeep.remnants import remnants
 from stateark_core.upkeep.repair import AdoptCopy, Fault, Repair
 from stateark_core.upkeep.sharing import share_copies
 from stateark_core.upkeep.untangle import ids_in
@@ -48,6 +49,7 @@ def verify(
         if faults:
             # A writer may have been at work. Under the lock, what is still wrong is really wrong.
             problems += (found := _look_again(context, folder, faults, adopt_copy))
+        problems += _remnant_problem(context, folder)
         if adopt_copy and context.settings.carry == "auto" and (not faults or all(each.repaired for each in found)):
             with suppress_and_log(StateArkError, OSError), lock_folder(context, folder) as writer:
                 freed += share_copies(writer)
@@ -219,6 +221,12 @@ def _links_problem(context: Context, repair: bool) -> Iterator[Problem]:
             context.disk.move(f"{context.root}/links.json", f"{context.root}/links.{time_for_a_name()}.broken")
             message += " It was set aside; link your folders again."
         yield Problem(code="unreadable_file", place="links.json", message=message, repaired=repair)
+
+
+def _remnant_problem(context: Context, folder: ProjectFolder) -> Iterator[Problem]:
+    if places := remnants(context, folder):
+        message = f"A purge by an earlier StateArk left its text in {listing(places, 5)}. Purge it again."
+        yield _problem(folder, Fault("unfinished_purge", places[0], message))
 
 
 def _twin_projects(indexes: Sequence[VersionIndex]) -> Iterator[Problem]:
