@@ -30,7 +30,7 @@ from stateark_core.write.writer import Writer
 _CONTENT_FIELDS = {"text": "text_content", "base64": "base64_content", "edit": "edits", "path": "path"}
 _LONGEST_LIKELY_LINE = 200
 _UNREADABLE = "its path names no readable file in the store's inbox or in a linked folder"
-_HOW_TO_LINK = " (the user links one with `stateark link`; .git and .env are never read)"
+_HOW_TO_LINK = " (the user links one with `stateark init NAME` in it; .git and .env are never read)"
 
 
 class Intake:
