@@ -12,6 +12,7 @@ from chats.talk import assistant, chat_file, days_ago, places_holding, texts, us
 from reliability.faults import CHANGES, CRASHED, at_step, crash, in_child, intercepting, posix_only
 
 from stateark_core import DamagedError, Rewind, Settings, State, Store, Turn
+from support import require_git
 
 SECRET = "hunter2-swordfish"
 
@@ -162,6 +163,8 @@ def test_chats_stay_out_of_the_mirror_but_follow_a_purge_that_it_tells_of(tmp_pa
 
 
 def test_git_takes_chats_only_if_asked(root, store, shop):
+    require_git()
+
     def untracked():
         done = subprocess.run(
             ["git", "ls-files", "-o", "--exclude-standard"], cwd=root, capture_output=True, check=True

@@ -175,7 +175,7 @@ class ChatFile:
         start = outline.end - sum(map(len, new_lines))
         with contextlib.suppress(FileNotFoundError):
             if fs.getsize(self.path) > start:
-                self._disk.retrying(os.truncate, self.path, start)
+                self._disk.retrying(fs.truncate, self.path, start)
         self._disk.append(self.path, b"".join(new_lines))
         if outline.summary(self.id).imported:
             # Dated as the chat is, so that Resume can pass over thousands of old chats without opening one.
