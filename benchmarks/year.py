@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,12 +13,11 @@ from pathlib import Path
 
 import anyio
 from harness import chat_with, disk_use, environment, ms, seconds, text_file
-from prose import WORDS, english
+from prose import english, question
 from year_of_use import PROJECT, file_name, line_of_code, statement
 
 _SIZES = (100, 1000)
 _ROUNDS, _SAVES_A_ROUND = 5, 3
-_QUERY = " ".join(WORDS[rank] for rank in (30, 300, 3000))
 _TIMED_VERIFY = """
 import time, stateark_core
 store, start = stateark_core.Store(), time.perf_counter()
@@ -41,11 +41,11 @@ async def _round(python: str, root: Path, chance: random.Random, times: dict[str
     def ask(tool: str, **arguments: object) -> Awaitable[str]:
         return chat.call(tool, project_name=PROJECT, **arguments)
 
-    for cache in root.glob("projects/*/**/.search-cache*"):
-        cache.unlink()
+    for cache in root.glob("projects/*/.search-cache*"):
+        shutil.rmtree(cache) if cache.is_dir() else cache.unlink()
     async with chat_with([python, "-m", "stateark_core", "serve", "stdio"], root) as chat:
         await take("A new server's first Resume", ask("resume_project"))
-        await take("The first search ever", ask("search", query=_QUERY))
+        await take("The first search ever", ask("search", query=question(chance)))
         for _ in range(_SAVES_A_ROUND):
             await take("Note", ask("note_event", type="decision", summary=(item := statement(chance))))
             file = text_file(file_name(0), "".join(line_of_code(chance) for _ in range(150)))
@@ -54,8 +54,8 @@ async def _round(python: str, root: Path, chance: random.Random, times: dict[str
             await take("Resume", ask("resume_project"))
             # Until the file system's clock has ticked, a search cannot tell that nothing more was written.
             await anyio.sleep(0.05)
-            await take("A search after a save", ask("search", query=_QUERY))
-            await take("Search", ask("search", query=english(chance, 3)))
+            await take("A search after a save", ask("search", query=question(chance)))
+            await take("Search", ask("search", query=question(chance)))
         await take("Diff from first to last", ask("diff_savepoints", from_version="v0.1"))
     times["Verify"].append(float(_run(python, root, "-c", _TIMED_VERIFY)))
 

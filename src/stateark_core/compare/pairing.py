@@ -17,7 +17,7 @@ def pair_up(old: Sequence[Item], new: Sequence[Item], standing: Sequence[Item] =
     """The best pairs first. A new statement stands in for one item, and for one note, at most."""
     if not (old and new):
         return []
-    similarity = Similarity([item.text for item in [*old, *standing]], (item.text for item in new))
+    similarity = Similarity([item.text for item in [*old, *standing]], [item.text for item in new])
     same_text = {text_key(item.text): place for place, item in enumerate(old)}
     candidates = []
     for number, item in enumerate(new):

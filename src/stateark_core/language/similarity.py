@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,41 +29,39 @@ def term_set(text: str) -> frozenset[str]:
 
 
 class Similarity:
-    """The cosine of two texts' terms, each weighted by its rarity among `texts` and `others`."""
+    """The cosine of a `wanted` text's terms with those of each of `texts`, weighted by their rarity among both."""
 
-    def __init__(self, texts: Sequence[str], others: Iterable[str] = ()) -> None:
-        sets = list(map(term_set, texts))
-        everything = [*sets, *map(term_set, others)]
-        self._count = len(everything)
-        self._sharers = Counter(term for each in everything for term in each)
-        self._weights: dict[str, float] = {}
-        self._sets = sets
+    def __init__(self, texts: Sequence[str], wanted: Sequence[str] | None = None) -> None:
+        """Without `wanted`, the texts are compared with each other."""
+        self._sets = list(map(term_set, texts))
+        others = list(map(term_set, wanted or ()))
+        self._sharers = Counter(itertools.chain(*self._sets, *others))
+        count = len(self._sets) + len(others)
+        self._weights = {each: math.log(1 + (count + 1) / (each + 0.5)) ** 2 for each in set(self._sharers.values())}
         self._lengths: dict[int, float] = {}
         self._places: dict[str, list[int]] = {}
-        for place, each in enumerate(sets):
-            for term in each:
+        # A save asks about a few items among hundreds, so only their terms are listed.
+        asked = frozenset(self._sharers) if wanted is None else frozenset().union(*others)
+        for place, each in enumerate(self._sets):
+            for term in each & asked:
                 self._places.setdefault(term, []).append(place)
 
     def nearest(self, text: str, most: int) -> list[Match]:
-        """Those of `texts` that share a term with `text`, the nearest first and, among equals, the latest."""
+        """Those of `texts` that share a term with the wanted `text`, the nearest first and, of equals, the latest."""
         wanted = sorted(term_set(text))
         sums: dict[int, float] = {}
         for term in wanted:
             if len(places := self._places.get(term, ())) <= _MOST_SHARERS:
+                weight = self._weights[self._sharers[term]]
                 for place in places:
-                    sums[place] = sums.get(place, 0) + self._weight(term)
+                    sums[place] = sums.get(place, 0) + weight
         length = self._length(wanted)
         scores = ((total / length / self._length_of(place), place) for place, total in sums.items())
         best = heapq.nlargest(most, scores)
         return [Match(score, place, len(self._sets[place].intersection(wanted))) for score, place in best]
 
-    def _weight(self, term: str) -> float:
-        if term not in self._weights:
-            self._weights[term] = math.log(1 + (self._count + 1) / (self._sharers[term] + 0.5)) ** 2
-        return self._weights[term]
-
     def _length(self, some: Iterable[str]) -> float:
-        return math.sqrt(math.fsum(map(self._weight, some)))
+        return math.sqrt(math.fsum(map(self._weights.__getitem__, map(self._sharers.__getitem__, some))))
 
     def _length_of(self, place: int) -> float:
         if place not in self._lengths:

@@ -68,7 +68,11 @@ def indented_rows(rows: Iterable[Mapping[str, Any]], indent: str) -> bytes:
     `json` falls back to pure Python when asked to indent, which would dominate a large save.
     """
     encoder = json.JSONEncoder(ensure_ascii=False, separators=(f",\n{indent}  ", ": "))
-    return _utf8(",\n".join(f"{indent}{{\n{indent}  {encoder.encode(row)[1:-1]}\n{indent}}}" for row in rows))
+    if not (inside := encoder.encode(list(rows))[2:-2]):
+        return b""
+    # A text holds no bare line break, so this finds only the seams between objects.
+    inside = inside.replace(f"}},\n{indent}  {{", f"\n{indent}}},\n{indent}{{\n{indent}  ")
+    return _utf8(f"{indent}{{\n{indent}  {inside}\n{indent}}}")
 
 
 def _utf8(text: str) -> bytes:
@@ -116,7 +120,14 @@ def _is_list(shape: Any) -> bool:
 def _list_hook(shape: Any, converter: cattrs.Converter) -> Callable[[Any, Any], tuple[Any, ...]]:
     item_shape = shape.__args__[0]
     item_hook = converter.get_structure_hook(item_shape)
-    return lambda value, _: tuple(item_hook(item, item_shape) for item in _exactly(value, list))
+
+    def structure_list(value: Any, _: Any) -> tuple[Any, ...]:
+        items = _exactly(value, list)
+        if item_shape is str and set(map(type, items)) == {str}:
+            return tuple(items)
+        return tuple([item_hook(item, item_shape) for item in items])
+
+    return structure_list
 
 
 def _is_mapping(shape: Any) -> bool:
@@ -137,11 +148,15 @@ def _object_hook(shape: type[T], converter: cattrs.Converter) -> Callable[[Any, 
         if key != _UNKNOWN
     }
     keeps_unknown = len(hooks) < len(fields)
+    # Most values are texts, and a call of their hook would be most of the time that reading takes.
+    texts = {key: name for key, (name, _, field_type) in hooks.items() if field_type in (str, str | None)}
 
     def structure_object(value: Any, _: Any) -> T:
         arguments: JsonObject = {}
         for key, item in _exactly(value, dict).items():
-            if key not in hooks:
+            if type(item) is str and key in texts:
+                arguments[texts[key]] = item
+            elif key not in hooks:
                 if keeps_unknown:
                     arguments.setdefault(_UNKNOWN, {})[key] = item
             elif item is not None:

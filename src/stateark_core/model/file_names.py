@@ -1,5 +1,6 @@
 """File names that are safe, and distinct, on Windows, macOS and Linux alike."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 
@@ -19,6 +20,8 @@ def is_reserved(part: str) -> bool:
     return re.match(_RESERVED, part) is not None
 
 
+# Each version's manifest repeats the names of the one before.
+@functools.lru_cache(maxsize=8192)
 def is_contained(path: str) -> bool:
     """True when a stored relative path cannot leave its folder on any system."""
     if "\\" in path or ":" in path or "\0" in path:

@@ -26,6 +26,7 @@ RECORDS = (STATE, MANIFEST, META, JOURNAL, STATE_PAGE)
 KEPT = "kept"
 UNUSED_INPUT = f"{KEPT}/input.json"
 
+_KNOWN_FORMATS = (None, FORMAT_VERSION, str(FORMAT_VERSION))
 _OWN_FILES = ("state", "files", "journal", "path")
 _PAGE_CHECK = "page_check"
 _ENCODED = "encoding_of"
@@ -131,7 +132,7 @@ def decode_meta(data: bytes, folder: Path) -> Savepoint:
     meta = codec.parse(data)
     if not isinstance(meta, dict):
         raise MalformedError("it is not a JSON object")
-    if meta.get("format_version") not in (None, FORMAT_VERSION, str(FORMAT_VERSION)):
+    if meta.get("format_version") not in _KNOWN_FORMATS:
         raise NewerFormatError(f"it has format {meta['format_version']!r:.20}, which needs a newer StateArk")
     known = {key: value for key, value in meta.items() if key not in _OWN_FILES + _DERIVED_KEYS}
     savepoint = codec.structure(known | {"warnings": meta.get("integrity_warnings")}, Savepoint)
@@ -146,6 +147,14 @@ def decode_meta(data: bytes, folder: Path) -> Savepoint:
         ),
         unknown_keys={**savepoint.unknown_keys, **{key: meta[key] for key in _OWN_FILES if key in meta}},
     )
+
+
+def decode_outcomes(data: bytes) -> Savepoint:
+    """Of a meta.json, only what its version retired and reworded. That is a small part of it, and of the time."""
+    meta = codec.parse(data)
+    if not isinstance(meta, dict) or meta.get("format_version") not in _KNOWN_FORMATS:
+        raise MalformedError("it is not a record of this format")
+    return codec.structure({key: meta.get(key) for key in ("retired", "reworded")}, Savepoint)
 
 
 def _legacy_id(created_at: str, version: str) -> str:

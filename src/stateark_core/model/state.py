@@ -131,6 +131,7 @@ ItemKey = tuple[str, str]
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
+@functools.lru_cache(maxsize=8192)
 def text_key(text: str) -> str:
     """Texts with the same key are the same item: case, width, spacing and a full stop aside."""
     return " ".join(fold(text).split()).rstrip(".。")

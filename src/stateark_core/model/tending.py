@@ -1,5 +1,7 @@
 """What keeps a state true over time. Each version carries it under `tending` in its meta.json, with no words in it."""
 
+import functools
+import itertools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -35,6 +37,7 @@ class ProjectOptions:
     set_at: str = ""
 
 
+@functools.lru_cache(maxsize=4096)
 def short_id(version_id: str) -> str:
     """Enough of a version's id to tell it from the others of its project."""
     return "".join(version_id.split())[:12] or "-"
@@ -45,8 +48,14 @@ def later_options(*options: ProjectOptions | None) -> ProjectOptions | None:
 
 
 def decode_origins(tending: Tending) -> dict[str, Origin]:
-    lines = (words for words in map(str.split, tending.origins) if len(words) > 2)
-    return {item: Origin(date, version_id) for date, version_id, *items in lines for item in items}
+    return dict(itertools.chain.from_iterable(map(_decode_line, tending.origins)))
+
+
+# A version repeats nearly all of its parent's lines.
+@functools.lru_cache(maxsize=4096)
+def _decode_line(line: str) -> tuple[tuple[str, Origin], ...]:
+    words = line.split()
+    return tuple((item, Origin(*words[:2])) for item in words[2:])
 
 
 def encode_origins(origins: Mapping[str, Origin]) -> tuple[str, ...]:

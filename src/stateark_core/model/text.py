@@ -1,12 +1,14 @@
 """Small rules about text that every layer shares."""
 
 import codecs
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal
 
+_SHORT_LINE = 256
 _LONG_RUN_OF_MARKS = r"((?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){32})"
 # A folder's name may hold spaces, as long as a separator follows.
 _ABSOLUTE_PATH = r"""(?x)
@@ -29,7 +31,7 @@ def scrub(text: str) -> str:
 
 def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
     """`unicodedata.normalize`, which alone would take quadratic time on a long run of combining marks."""
-    if len(text) <= 256 or text.isascii():
+    if len(text) <= _SHORT_LINE or text.isascii() or max(map(len, text.split("\n"))) <= _SHORT_LINE:
         return unicodedata.normalize(form, text)
     return "".join(unicodedata.normalize(form, piece) for piece in re.split(_LONG_RUN_OF_MARKS, text))
 
@@ -127,6 +129,8 @@ def time_for_a_name() -> str:
     return datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
 
 
+# Resume goes through the time of every version.
+@functools.lru_cache(maxsize=4096)
 def seconds_of(moment: str) -> float:
     """A time as seconds since 1970, or 0 when it cannot be read."""
     try:

@@ -1,5 +1,8 @@
 """Comparing two versions."""
 
+import contextlib
+from collections.abc import Iterator
+
 from attrs import evolve
 
 from stateark_core.compare.diff import file_changes, list_change, patch, possible_losses, text_change, trace_items
@@ -7,7 +10,9 @@ from stateark_core.disk.contents import read_verified
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.errors import DamagedError, NotFoundError
+from stateark_core.model import records
 from stateark_core.model.artifacts import FileEntry
+from stateark_core.model.codec import MalformedError
 from stateark_core.model.diff import Diff
 from stateark_core.model.encodings import looks_like_text, needs_encoding
 from stateark_core.model.limits import MIB
@@ -31,7 +36,7 @@ def diff(
     new = head.savepoint
     from_version = from_version or next(iter(index.versions[new.version].parent_versions), None)
     old = open_version(folder, index, from_version).savepoint if from_version else Savepoint()
-    between = _versions_between(folder, index, old.version, new.version)
+    between = list(_outcomes_between(folder, index, old.version, new.version))
     retired = tuple(dict.fromkeys(item for meta in between for item in meta.retired))
     before, after = Snapshot.of(old), Snapshot.of(new)
     if file is not None:
@@ -75,9 +80,10 @@ def _file_in_either(old: Savepoint, new: Savepoint, name: str) -> str:
         return find_file(evolve(new, files=(*old.files, *new.files)), name)[0].name
 
 
-def _versions_between(folder: ProjectFolder, index: VersionIndex, old: str, new: str) -> list[Savepoint]:
-    between = index.ancestors(new) - (index.ancestors(old) if old else set())
-    return list(filter(None, map(folder.meta, sorted(between, key=numbers))))
+def _outcomes_between(folder: ProjectFolder, index: VersionIndex, old: str, new: str) -> Iterator[Savepoint]:
+    for label in sorted(index.ancestors(new) - (index.ancestors(old) if old else set()), key=numbers):
+        with contextlib.suppress(MalformedError):
+            yield records.decode_outcomes(folder.reader.file(folder.version_path(label), records.META) or b"")
 
 
 def _patch(

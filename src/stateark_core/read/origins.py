@@ -4,7 +4,6 @@ import bisect
 import contextlib
 import functools
 import os
-from collections import Counter
 from collections.abc import Iterator
 
 from attrs import evolve, frozen
@@ -20,7 +19,7 @@ from stateark_core.model.state import Item, all_items, long_id, text_items
 from stateark_core.model.tending import Origin, Tending, decode_origins, encode_origins, short_id
 from stateark_core.model.text import day_of
 from stateark_core.model.versions import numbers
-from stateark_core.render.savepoint import age_of
+from stateark_core.render.savepoint import GO_STALE, age_of, stamp_of
 
 _CACHE = ".origins-cache.json"
 # A shorter walk is quicker than a file is worth.
@@ -103,33 +102,28 @@ class Dates:
     def __init__(self, folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint) -> None:
         self._index = index
         self._savepoint = savepoint
-        self._ages: dict[tuple[str, Origin | None], str] = {}
-        self._saves_since: dict[str, int] = {}
         self.tending, self._origins = complete_tending(folder, index, savepoint)
         self._last_review = index.labels_by_short_id.get(self.tending.last_review or "")
 
     def of(self, item: Item) -> DatedItem:
-        date, version_id = self._origins.get(long_id(item.field, item.text)) or origin_in(self._savepoint)
-        info = self._index.versions.get(self._index.labels_by_short_id.get(version_id, ""))
+        date, label = self._date_and_version(item)
         return DatedItem(
             item=item,
             date=date,
-            version=info.version if info else None,
-            source_platform=info.source_platform if info else None,
-            saves_unchanged=min(
-                map(self._count_saves_since, filter(None, [info.version if info else None, self._last_review])),
-                default=0,
-            ),
+            version=label,
+            source_platform=self._index.versions[label].source_platform if label else None,
+            saves_unchanged=min(map(self._saves_since, filter(None, [label, self._last_review])), default=0),
         )
 
     def knows(self, item: Item) -> bool:
         return long_id(item.field, item.text) in self._origins
 
     def age(self, item: Item) -> str:
-        key = item.field, self._origins.get(long_id(item.field, item.text))
-        if key not in self._ages:
-            self._ages[key] = age_of(self.of(item))
-        return self._ages[key]
+        return age_of(self.of(item)) if item.field in GO_STALE else stamp_of(*self._date_and_version(item))
+
+    def _date_and_version(self, item: Item) -> tuple[str, str | None]:
+        date, version_id = self._origins.get(long_id(item.field, item.text)) or origin_in(self._savepoint)
+        return date, self._index.labels_by_short_id.get(version_id)
 
     @functools.cached_property
     def due_for_review(self) -> int:
@@ -139,19 +133,22 @@ class Dates:
             return 0
         labels = self._index.labels_by_short_id
         # The first save is the first that said anything, which the one from `init` does not.
-        brought = {labels[each.version_id] for each in self._origins.values() if each.version_id in labels}
-        since = numbers(self._last_review or min(brought, key=numbers, default="v0.0"))
-        sources = Counter(self._origins[long_id(item.field, item.text)].version_id for item in items)
-        new = sum(number for source, number in sources.items() if source in labels and numbers(labels[source]) > since)
+        brought = (labels.get(each.version_id) for each in self._origins.values())
+        places = {label: place for place, label in enumerate(self._index.versions)}
+        since = (
+            places[self._last_review]
+            if self._last_review
+            else min(map(places.__getitem__, filter(None, brought)), default=0)
+        )
+        sources = (labels.get(self._origins[long_id(item.field, item.text)].version_id) for item in items)
+        new = sum(places[label] > since for label in sources if label)
         return new if new >= _NEW_ITEMS_FOR_A_REVIEW else 0
 
-    def _count_saves_since(self, label: str) -> int:
-        if label not in self._saves_since:
-            own, other = (
-                bisect.bisect(self._branch, numbers(each), key=numbers) for each in (self._savepoint.version, label)
-            )
-            self._saves_since[label] = max(own - other, 0)
-        return self._saves_since[label]
+    def _saves_since(self, label: str) -> int:
+        own, other = (
+            bisect.bisect(self._branch, numbers(each), key=numbers) for each in (self._savepoint.version, label)
+        )
+        return max(own - other, 0)
 
     @functools.cached_property
     def _branch(self) -> list[str]:

@@ -65,7 +65,7 @@ def _matches(wanted: Sequence[Item], among: Sequence[Item], most: int, cosines: 
     if not (wanted and among):
         return [[] for _ in wanted]
     texts, candidates = [item.text for item in wanted], [item.text for item in among]
-    similarity = Similarity(candidates, () if wanted is among else texts)
+    similarity = Similarity(candidates, None if wanted is among else texts)
     if (by_meaning := cosines(texts, candidates)) is None:
         return [[m for m in similarity.nearest(text, most) if m.score >= _LEAST_SCORE] for text in texts]
     blended = []

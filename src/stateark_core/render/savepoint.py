@@ -32,7 +32,7 @@ FIELD_TITLES = {
 _ORIGINS = {"dropped": "dropped", "journal": "noted", "other_chat": "another chat's", "damaged": "recovered"}
 _UNCONFIRMED = "Unconfirmed (not current fact: add or retire each by id)"
 _MANY_SAVES = 5
-_GO_STALE = ("next_steps", "open_questions", *TEXT_FIELDS)
+GO_STALE = ("next_steps", "open_questions", *TEXT_FIELDS)
 _SIZE_SHOWN_FROM = 100 * 1024
 _PAGE_FRAME_BYTES = 180
 # Warnings that Resume leaves out, because its unconfirmed section or its paging hint says the same.
@@ -91,10 +91,14 @@ def review_request(new_items: int) -> str:
     return f"{new_items:,} items have come in unreviewed, and may outdate others. Review the project as your next step."
 
 
+def stamp_of(date: str, version: str | None) -> str:
+    return f"{date} {version or ''}".strip()
+
+
 def age_of(dated: DatedItem) -> str:
     """Its date and version. For a step, a question or a text, also how long it has stood unchanged."""
-    stamp = f"{dated.date} {dated.version or ''}".strip()
-    is_stale = dated.saves_unchanged >= _MANY_SAVES and dated.item.field in _GO_STALE
+    stamp = stamp_of(dated.date, dated.version)
+    is_stale = dated.saves_unchanged >= _MANY_SAVES and dated.item.field in GO_STALE
     return f"{stamp}, unchanged for {dated.saves_unchanged:,} saves" if is_stale else stamp
 
 

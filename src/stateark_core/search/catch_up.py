@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 from blake3 import blake3
 
+from stateark_core.disk.files import random_suffix
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.journal import Journal
@@ -100,6 +101,8 @@ class CatchUp:
             "signature": signature,
             "digests": self._digests,
             "damaged": self._damaged,
+            # Two builds from the same versions may number their entries differently.
+            "build": random_suffix(),
         }
         lengths = {entry.file: entry.siblings for entry in self._entries.values() if entry.end}
         facts["passages_per_file"] = sum(lengths.values()) / len(lengths) if lengths else 1

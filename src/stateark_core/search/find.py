@@ -22,6 +22,8 @@ from stateark_core.search.query import Query
 
 # Without a limit, a long question would list nearly everything.
 _MOST_PARTIAL = 50
+# More than a closer look can move ahead, and enough to tell that there are further hits.
+_SPARE_TURNS = 50
 
 
 @frozen
@@ -49,7 +51,7 @@ def _search(context: Context, saved: list[Indexed], query: Query, limit: int | N
     elif len(query.phrase) == 1 or not (query.terms or query.serials):
         ranked = ranking.best_first(list(ranking.by_phrase(projects, query, texts.of)))
     else:
-        candidates, rarities = ranking.by_words(projects, query)
+        candidates, rarities = ranking.by_words(projects, query, limit and limit + _SPARE_TURNS)
         wanted = QueryTerms(rarities)
         candidates, about_meaning = with_meaning(context, saved, query, candidates, texts)
         notice = "\n".join(filter(None, [notice, about_meaning])) or None

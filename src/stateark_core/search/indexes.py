@@ -62,7 +62,7 @@ def _checked(context: Context, folder: ProjectFolder, remembered: WordIndex | No
     # Only the file is ever extended, because a purge by another process cannot reach what this one remembers.
     if CAN_BE_STORED and (stored := read_cache(folder, WORDS_FILE, LAYOUT)):
         with suppress_and_log(WithdrawnError, sqlite3.Error, ValueError, LookupError, TypeError):
-            if is_current(index := WordIndex(stored), folder, signature):
+            if is_current(index := WordIndex(stored, remembered), folder, signature):
                 return index
             if can_be_extended(index, folder, signature):
                 return _caught_up(context, folder, index, signature)

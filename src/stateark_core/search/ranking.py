@@ -3,9 +3,10 @@
 A score is the share of the query that an entry has, by BM25, times what its kind and status are worth.
 """
 
+import heapq
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from attrs import define
@@ -36,6 +37,8 @@ _PART_OF_SERIAL = re.compile(r"(?=.*\d)[0-9a-f]{4,}")
 
 # For each project, its entries that have a term, with the weight of each.
 _Matches = dict[Indexed, dict[int, float]]
+# By a turn's id, its score and whether it has every term.
+_TurnScores = dict[int, tuple[float, bool]]
 
 
 @define(eq=False)
@@ -47,8 +50,10 @@ class Candidate:
     by_meaning_alone: bool = False
 
 
-def by_words(projects: Sequence[Indexed], query: Query) -> tuple[list[Candidate], dict[str, float]]:
-    """Every entry that has some of the query, and the rarity of each term."""
+def by_words(
+    projects: Sequence[Indexed], query: Query, most_turns: int | None
+) -> tuple[list[Candidate], dict[str, float]]:
+    """The entries that have some of the query, and the rarity of each term. Turns past `most_turns` may be left out."""
     matches = {term: _whole(projects, term) for term in query.terms}
     matches |= {serial: _in_serials(projects, serial, 1.0) for serial in query.serials}
     _add_parts_of_words(projects, query, matches)
@@ -58,9 +63,14 @@ def by_words(projects: Sequence[Indexed], query: Query) -> tuple[list[Candidate]
     rarities |= {term: rarities[term] * _NEARLY_A_STOP_WORD for term in rarities if _says_little(term, query)}
     whole = sum(rarities.values())
     candidates: list[Candidate] = []
+    turns: dict[Indexed, _TurnScores] = {}
     for project in projects:
-        if shares := [(rarities[term] / whole, found[project]) for term, found in matches.items() if project in found]:
-            candidates += (_scored_turns if project.has_turns else _scored)(project, query, shares)
+        shares = [(rarities[term] / whole, found[project]) for term, found in matches.items() if project in found]
+        if shares and project.has_turns:
+            turns[project] = _scored_turns(shares)
+        elif shares:
+            candidates += _scored(project, query, shares)
+    candidates += _best_turns(turns, query, most_turns)
     return candidates, rarities
 
 
@@ -181,24 +191,34 @@ def _scored(project: Indexed, query: Query, shares: list[tuple[float, dict[int, 
         yield Candidate(project, entry, score, has_every_term)
 
 
-def _scored_turns(project: Indexed, query: Query, shares: list[tuple[float, dict[int, float]]]) -> Iterator[Candidate]:
+def _scored_turns(shares: list[tuple[float, dict[int, float]]]) -> _TurnScores:
     """A turn says little by itself, so a term that it lacks counts for it if a neighbour has it."""
-    scores: dict[int, float] = defaultdict(float)
-    covered: dict[int, float] = defaultdict(float)
-    own: dict[int, float] = defaultdict(float)
+    own = Counter(number for _, weights in shares for number in weights)
+    scores, covered = dict.fromkeys(own, 0.0), dict.fromkeys(own, 0.0)
     for share, weights in shares:
         lent = dict(weights)
-        for number, weight in weights.items():
-            own[number] += share
-            for distance, worth in _NEAR_A_TURN.items():
-                lent[number + distance] = max(lent.get(number + distance, 0), weight * worth)
+        for distance, worth in _NEAR_A_TURN.items():
+            for number in own.keys() & map(distance.__add__, weights):
+                lent[number] = max(lent.get(number, 0), weights[number - distance] * worth)
         for number, weight in lent.items():
             scores[number] += share * weight
             covered[number] += share
-    for entry in filter(query.admits, project.index.entries(own)):
-        has_every_term = math.isclose(own[entry.id], 1)
-        score = scores[entry.id] * math.sqrt(covered[entry.id]) * (_HAS_EVERY_TERM if has_every_term else 1)
-        yield Candidate(project, entry, score, has_every_term)
+    found = {}
+    for number, score in scores.items():
+        has_every_term = math.isclose(covered[number], 1) and own[number] == len(shares)
+        found[number] = score * math.sqrt(covered[number]) * (_HAS_EVERY_TERM if has_every_term else 1), has_every_term
+    return found
+
+
+def _best_turns(turns: dict[Indexed, _TurnScores], query: Query, most: int | None) -> Iterator[Candidate]:
+    """A turn's place follows from its score alone, so those far down the list need not be loaded."""
+    least = 0.0
+    if most and query.period is None:
+        scores = (score for found in turns.values() for score, _ in found.values())
+        least = min(heapq.nlargest(most, scores), default=0) - 1e-8
+    for project, found in turns.items():
+        entries = project.index.entries([number for number, (score, _) in found.items() if score >= least])
+        yield from (Candidate(project, entry, *found[entry.id]) for entry in filter(query.admits, entries))
 
 
 def _file_scores(

@@ -30,6 +30,7 @@ _SCHEMA = f"""
 """
 # What a connection takes beside its data.
 _OVERHEAD_BYTES = 150_000
+_LOADED_ROW_BYTES = 700
 _MOST_REMEMBERED = 100_000
 # Python cannot save and load a database where SQLite is older than 3.36.
 CAN_BE_STORED = hasattr(sqlite3.Connection, "serialize")
@@ -54,7 +55,8 @@ class _Speller(dict[str, str]):
 class WordIndex:
     """Filled by one thread until `finish`, and only read from then on."""
 
-    def __init__(self, stored: bytes | None = None) -> None:
+    def __init__(self, stored: bytes | None = None, earlier: "WordIndex | None" = None) -> None:
+        """If `earlier` proves to be a copy of the same index, what it has loaded is not loaded again."""
         self._database = database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, database.close)
         self._guard = threading.Lock()
@@ -63,7 +65,9 @@ class WordIndex:
         # Each word once, a line each, for finding parts of words.
         self.vocabulary = ""
         self.size = 0
-        self.memory_bytes = len(stored or b"") + _OVERHEAD_BYTES
+        self._stored_bytes = len(stored or b"")
+        # By id, the rows of entries that have been read or written. Fetching them is most of what a search takes.
+        self._loaded: dict[int, tuple[Any, ...]] = {}
         self._speller = _Speller()
         self._new_terms: list[tuple[int, str]] = []
         if stored:
@@ -71,6 +75,8 @@ class WordIndex:
             facts, self.vocabulary = self._rows("SELECT * FROM about")[0]
             self.facts = json.loads(facts)
             self.size = self._rows("SELECT count(*) FROM entries")[0][0]
+            if earlier and earlier.facts == self.facts:
+                self._loaded = earlier._loaded.copy()
         # Stored text must not reach a temporary file, which no purge would find.
         database.executescript("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -256;")
         if not stored:
@@ -78,6 +84,10 @@ class WordIndex:
                 database.executescript(_SCHEMA)
             except sqlite3.OperationalError as error:
                 raise StateArkError(f"Search needs a Python whose SQLite has FTS5 ({error}).") from error
+
+    @property
+    def memory_bytes(self) -> int:
+        return self._stored_bytes + _OVERHEAD_BYTES + len(self._loaded) * _LOADED_ROW_BYTES
 
     def matches(self, term: str) -> dict[int, float]:
         """The entries that have `term`, each with BM25's weight for its count and the entry's length."""
@@ -90,10 +100,13 @@ class WordIndex:
         return [row[0] for row in self._rows("SELECT id FROM entries WHERE instr(serials, ?)", part)]
 
     def entries(self, ids: Collection[int] | None = None) -> list[Entry]:
-        if ids is None:
-            return [Entry(*row) for row in self._rows("SELECT * FROM entries")]
-        chosen = "SELECT * FROM entries WHERE id IN (SELECT value FROM json_each(?))"
-        return [Entry(*row) for row in self._rows(chosen, str(list(ids)))]
+        if ids is None and len(self._loaded) < self.size:
+            self._loaded = {row[0]: row for row in self._rows("SELECT * FROM entries")}
+        loaded = self._loaded
+        if wanted := [each for each in ids or () if each not in loaded]:
+            chosen = "SELECT * FROM entries WHERE id IN (SELECT value FROM json_each(?))"
+            loaded |= {row[0]: row for row in self._rows(chosen, str(wanted))}
+        return [Entry(*loaded[each]) for each in sorted(loaded if ids is None else ids) if each in loaded]
 
     def file(self, number: int) -> FileEntry:
         stored = self._rows("SELECT row_and_passages FROM files WHERE id = ?", number)[0][0]
@@ -117,20 +130,22 @@ class WordIndex:
         self._database.execute("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (entry.id, spelled))
 
     def finish(self, entries: Collection[Entry], new_files: Iterable[Sequence[object]], facts: dict[str, Any]) -> None:
-        """`entries` are all that the index now has."""
+        """`entries` are all that the index now has. An index that had some before must have given them all."""
         self._write_terms()
-        spaced = set(map(plain, self._speller.words))
-        self.vocabulary = "\n".join(sorted(spaced.union(self.vocabulary.split())))
+        known = self.vocabulary.split()
+        self.vocabulary = "\n".join(sorted([*known, *set(map(plain, self._speller.words)).difference(known)]))
         self.facts, self.size, self._speller = facts, len(entries), _Speller()
+        before, self._loaded = self._loaded, {row[0]: row for row in map(_ROW_OF, entries)}
         with self._database as database:
-            database.execute("DELETE FROM entries")
+            database.executemany("DELETE FROM entries WHERE id = ?", zip(before.keys() - self._loaded.keys()))
             database.executemany(
-                f"INSERT INTO entries VALUES ({', '.join('?' * len(_COLUMNS))})", map(_ROW_OF, entries)
+                f"REPLACE INTO entries VALUES ({', '.join('?' * len(_COLUMNS))})",
+                (row for number, row in self._loaded.items() if before.get(number) != row),
             )
             database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", new_files)
             database.execute("DELETE FROM about")
             database.execute("INSERT INTO about VALUES (?, ?)", (json.dumps(facts), self.vocabulary))
-        self.memory_bytes = self._rows("PRAGMA page_count")[0][0] * 1024 + _OVERHEAD_BYTES
+        self._stored_bytes = self._rows("PRAGMA page_count")[0][0] * 1024
 
     def to_bytes(self) -> bytes:
         with self._guard:

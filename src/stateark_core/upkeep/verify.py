@@ -120,9 +120,10 @@ class _Inspection:
     def _version_faults(self, label: str, index: VersionIndex) -> Iterator[Fault]:
         folder, reading = self._folder, self._folder.read(label)
         path = folder.version_path(label)
+        copies = sorted(filter(is_conflict_copy, folder.disk.names_in(path)))
         if not fs.isdir(path):
             yield Fault("stray_file", label, "It has a version's name, but is not a folder.")
-        elif len(ids_in(folder, label)) > 1:
+        elif copies and len(ids_in(folder, label)) > 1:
             yield Fault(
                 "conflict_copy", label, "A cloud drive poured two machines' savepoints into this folder.", label
             )
@@ -136,22 +137,23 @@ class _Inspection:
         if folder.page_was_edited(label):
             yield Fault("edited_page", f"{label}/{STATE_PAGE}", "It was edited by hand, which changes no state.", label)
         yield from self._file_faults(reading.savepoint)
+        yield from (Fault("conflict_copy", f"{label}/{name}", _CONFLICT_COPY) for name in copies)
 
     def _file_faults(self, savepoint: Savepoint) -> Iterator[Fault]:
-        folder, label, path = self._folder, savepoint.version, self._folder.version_path(savepoint.version)
+        label, path = savepoint.version, self._folder.version_path(savepoint.version)
         for entry in savepoint.files:
             if not entry.pending and (flaw := self._flaw(stored_path(path, artifact_path(entry.name)), entry)):
                 yield Fault("damaged_file", f"{label}/{entry.relative_path}", flaw, label, entry)
-        listed = {plain_name(entry.name) for entry in savepoint.files if not entry.pending}
-        for name in walk_files(f"{path}/{ARTIFACTS}"):
+        stored = {entry.name for entry in savepoint.files if not entry.pending}
+        others = [name for name in walk_files(f"{path}/{ARTIFACTS}") if name not in stored]
+        listed = set(map(plain_name, stored if others else ()))
+        for name in others:
             if plain_name(name) not in listed and not is_litter(name.rpartition("/")[2]):
                 yield Fault(
                     "stray_file",
                     f"{label}/{artifact_path(name)}",
                     "It is not in the manifest: a conflict copy, or added by hand.",
                 )
-        for name in filter(is_conflict_copy, sorted(folder.disk.names_in(path))):
-            yield Fault("conflict_copy", f"{label}/{name}", _CONFLICT_COPY)
 
     def _flaw(self, path: str, entry: FileEntry) -> str | None:
         self._tally.files += 1

@@ -68,7 +68,7 @@ def nearest_item(text: str, items: Sequence[Item]) -> Item | None:
     """For a hint: by the terms that they share, a current item first, or failing that by spelling."""
     from rapidfuzz import fuzz, process
 
-    matches = Similarity([item.text for item in items]).nearest(text, 5)
+    matches = Similarity([item.text for item in items], [text]).nearest(text, 5)
     current = [m for m in matches if not isinstance(items[m.place], Unconfirmed) and m.score * 2 >= matches[0].score]
     if matches:
         return items[(current or matches)[0].place]
