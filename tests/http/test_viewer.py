@@ -300,6 +300,22 @@ def test_a_file_has_its_history_and_a_carried_one_shows_its_last_change(server):
     assert "v0.2 → v0.3" in page and "its last change" in page
 
 
+def test_the_history_pages_follow_a_version_that_changes_in_place(server):
+    project = server.store.project("Vault")
+    project.save(State(decisions=["Keep a diary"]), artifacts=[Artifact.pending("plan.txt")])
+    project.save(retire={"Keep a diary": "hunter2 said so"})
+
+    def pages():
+        addresses = ("vault/-/retired", "vault/v0.2/history/plan.txt")
+        return words_of("".join(server.http.get(f"{server.ui}/{each}").text for each in addresses))
+
+    assert all(word in pages() for word in ("hunter2 said so", "Pending"))
+    project.attach(Artifact.text("plan.txt", "Dig"))
+    assert "Added" in pages()
+    project.purge(text="hunter2")
+    assert "[purged] said so" in pages()
+
+
 def test_a_comparison_that_runs_backwards_says_so_and_raises_no_alarm(server, kiln):
     backwards = server.page("kiln/diff", **{"from": "v0.2", "to": "v0.1"})
     assert "runs backwards" in backwards and "Check that these were meant" not in backwards

@@ -5,8 +5,9 @@ from typing import Literal, TypeVar
 
 from attrs import frozen
 
-from stateark_core import FileEntry, Item, Retired, Savepoint, Unconfirmed
-from stateark_http.web.labels import LIST_FIELDS, REJECTED
+from stateark_core import FileEntry, Item, Rejected, Retired, Savepoint, Unconfirmed
+from stateark_http.web.labels import LIST_FIELDS
+from stateark_http.web.outlines import Outline
 from stateark_http.web.versions import Versions
 
 T = TypeVar("T")
@@ -37,48 +38,54 @@ class FileEvent:
 
 def listed_items(savepoint: Savepoint, fields: Sequence[str] = LIST_FIELDS) -> Iterator[Item]:
     for field in fields:
-        for each in getattr(savepoint.state, field):
-            yield Item(field, each.approach, each.reason) if field == REJECTED else Item(field, each)
+        yield from (_item(field, each) for each in getattr(savepoint.state, field))
 
 
-def retired_items(savepoint: Savepoint) -> Iterator[Item]:
+def _item(field: str, listed: str | Rejected) -> Item:
+    return Item(field, listed) if isinstance(listed, str) else Item(field, listed.approach, listed.reason)
+
+
+def retired_items(savepoint: Savepoint | Outline) -> Iterator[Item]:
     return (Item(each.field, each.item) for each in savepoint.retired)
 
 
 def item_story(versions: Versions, label: str, item: Item) -> list[ItemEvent]:
     """Oldest first, under all its wordings, up to the newest version that follows from `label`."""
-    line = list(versions.up_to(versions.tip_of(label)))
+    line = versions.up_to(versions.tip_of(label))
     wordings = _wordings(line, versions.ancestors(label), item)
     fields = [field for field in LIST_FIELDS if field in {field for field, _ in wordings}]
 
-    def standing(savepoint: Savepoint) -> Item | None:
-        items = [*listed_items(savepoint, fields), *savepoint.unconfirmed]
-        return next((each for each in items if (each.field, each.text) in wordings), None)
+    def standing(outline: Outline) -> Item | None:
+        for field in fields:
+            for each in outline.lists[field]:
+                if (field, each if isinstance(each, str) else each.approach) in wordings:
+                    return _item(field, each)
+        return next((each for each in outline.unconfirmed if (each.field, each.text) in wordings), None)
 
-    changes = {savepoint.version: (old, new) for savepoint, old, new in _changes(versions, line, standing)}
+    changes = {outline.version: (old, new) for outline, old, new in _changes(versions, line, standing)}
     events = []
-    for savepoint in line:
-        before, after = changes.get(savepoint.version, (None, None))
+    for outline in line:
+        before, after = changes.get(outline.version, (None, None))
         if after:
-            events.append(ItemEvent(_arrival(before, after), savepoint.version, after))
-        elif retired := next((each for each in savepoint.retired if (each.field, each.item) in wordings), None):
+            events.append(ItemEvent(_arrival(before, after), outline.version, after))
+        elif retired := next((each for each in outline.retired if (each.field, each.item) in wordings), None):
             ended = before or Item(retired.field, retired.item)
-            events.append(ItemEvent("retired", savepoint.version, ended, retired.reason))
+            events.append(ItemEvent("retired", outline.version, ended, retired.reason))
         elif before:
-            events.append(ItemEvent("left", savepoint.version, before))
+            events.append(ItemEvent("left", outline.version, before))
     return events
 
 
-def _wordings(line: Sequence[Savepoint], earlier: set[str], item: Item) -> set[Wording]:
+def _wordings(line: Sequence[Outline], earlier: set[str], item: Item) -> set[Wording]:
     # A note that is confirmed takes its detail into its text.
     back = {(item.field, item.text), (item.field, str(item))}
     forth = set(back)
-    for savepoint in reversed(line):
-        if savepoint.version in earlier:
-            back |= {(pair.old_field, pair.old) for pair in savepoint.reworded if (pair.field, pair.new) in back}
-    for savepoint in line:
-        if savepoint.version not in earlier:
-            forth |= {(pair.field, pair.new) for pair in savepoint.reworded if (pair.old_field, pair.old) in forth}
+    for outline in reversed(line):
+        if outline.version in earlier:
+            back |= {(pair.old_field, pair.old) for pair in outline.reworded if (pair.field, pair.new) in back}
+    for outline in line:
+        if outline.version not in earlier:
+            forth |= {(pair.field, pair.new) for pair in outline.reworded if (pair.old_field, pair.old) in forth}
     return back | forth
 
 
@@ -92,37 +99,37 @@ def _arrival(before: Item | None, after: Item) -> Literal["came", "noted", "doub
 
 def file_story(versions: Versions, label: str, name: str) -> list[FileEvent]:
     """The versions up to `label` that added, changed or removed the file, oldest first."""
-    line = list(versions.up_to(label))
+    line = versions.up_to(label)
     entries = {each.version: next((entry for entry in each.files if entry.name == name), None) for each in line}
 
-    def content(savepoint: Savepoint) -> str | None:
-        entry = entries[savepoint.version]
+    def content(outline: Outline) -> str | None:
+        entry = entries[outline.version]
         return (entry.sha256 or "pending") if entry else None
 
     events = []
-    for savepoint, _, _ in _changes(versions, line, content):
-        parent = next(iter(versions.by_label[savepoint.version].parent_versions), "")
-        events.append(FileEvent(savepoint.version, entries.get(parent), entries[savepoint.version]))
+    for outline, _, _ in _changes(versions, line, content):
+        parent = next(iter(versions.by_label[outline.version].parent_versions), "")
+        events.append(FileEvent(outline.version, entries.get(parent), entries[outline.version]))
     return events
 
 
 def _changes(
-    versions: Versions, line: Sequence[Savepoint], value_in: Callable[[Savepoint], T | None]
-) -> Iterator[tuple[Savepoint, T | None, T | None]]:
+    versions: Versions, line: Sequence[Outline], value_in: Callable[[Outline], T | None]
+) -> Iterator[tuple[Outline, T | None, T | None]]:
     """The versions whose value no parent had, with the first parent's and their own. A merge only passes one on."""
     values: dict[str, T | None] = {}
-    for savepoint in line:
-        value = values[savepoint.version] = value_in(savepoint)
-        parents = versions.by_label[savepoint.version].parent_versions
+    for outline in line:
+        value = values[outline.version] = value_in(outline)
+        parents = versions.by_label[outline.version].parent_versions
         inherited = [values[parent] for parent in parents if parent in values] or [None]
         if value not in inherited:
-            yield savepoint, inherited[0], value
+            yield outline, inherited[0], value
 
 
 def retirements(versions: Versions) -> list[tuple[str, Item, Retired]]:
     """What main has retired, newest first, each with the version that last did so."""
     found: dict[str, tuple[str, Item, Retired]] = {}
-    for savepoint in reversed(list(versions.up_to(versions.latest))):
-        for item, retired in zip(retired_items(savepoint), savepoint.retired, strict=True):
-            found.setdefault(item.id, (savepoint.version, item, retired))
+    for outline in reversed(versions.up_to(versions.latest)):
+        for item, retired in zip(retired_items(outline), outline.retired, strict=True):
+            found.setdefault(item.id, (outline.version, item, retired))
     return list(found.values())

@@ -1,9 +1,7 @@
 """A project's versions as a graph."""
 
-from collections.abc import Iterator
-
-from stateark_core import DamagedError, Project, Savepoint, VersionInfo
-from stateark_http.logs import suppress_and_log
+from stateark_core import Project, VersionInfo
+from stateark_http.web.outlines import Outline, outlines
 
 MAIN = "main"
 
@@ -41,12 +39,9 @@ class Versions:
     def children(self, label: str) -> list[str]:
         return [info.version for info in self.by_label.values() if label in info.parent_versions]
 
-    def up_to(self, label: str) -> Iterator[Savepoint]:
-        """The version and its ancestors, oldest first. A damaged one is left out; its own page says what is wrong."""
-        ancestors = self.ancestors(label)
-        for each in filter(ancestors.__contains__, self.by_label):
-            with suppress_and_log(DamagedError):
-                yield self._project.get(each)
+    def up_to(self, label: str) -> list[Outline]:
+        """The version and its ancestors, oldest first."""
+        return outlines(self._project, filter(self.ancestors(label).__contains__, self.by_label))
 
     def identity(self, label: str) -> str:
         """For a form. A label may come to mean another version, after a pull or in a new project of the same name."""
