@@ -39,15 +39,3 @@ def machine(request, tmp_path, _key):
             return store
 
         yield open_store
-
-
-_NOT_YET = (
-    "outlasts_its_work", "purge_on_either", "not_taken_for_done", "[rebuild the index]", "new[rename]", "new[trash]",
-    "new[link]", "former_encoding", "cannot_find", "passes_through_it",
-)  # fmt: skip
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "releases/" in item.nodeid and any(name in item.name for name in _NOT_YET):
-            item.add_marker(pytest.mark.xfail(reason="being fixed", run=False))

@@ -73,8 +73,12 @@ def test_a_purge_on_either_clears_this_release_and_the_mirror(old, machine, sett
     settle()
     contents = tree(tmp_path / "mirror/contents")
     shop.purge(text=SECRET) if purger == "ahead" else old(behind, "shop.purge(text=text)", text=SECRET)
-    settle()
-    assert (shop.read("a.txt").text, said(shop), ahead.verify().problems) == ("[purged]です\n", ["[purged]"], ())
+    # These need not settle: the first release may keep sending a text that it cannot find.
+    for _ in range(3):
+        assert old(behind, "store.mirror.pull().ok and store.mirror.push().ok")
+        assert ahead.mirror.pull().ok and ahead.mirror.push().ok
+    assert shop.read("a.txt", encoding=encoding).text == "[purged]です\n"
+    assert (said(shop), ahead.verify().problems) == (["[purged]"], ())
     # A pull from a mirror without a key sets aside what it erases, and says so.
     assert [place for place in places_of(ahead.root, SECRET) if "/set-aside/" not in place] == []
     assert contents.keys().isdisjoint(tree(tmp_path / "mirror/contents"))
@@ -82,6 +86,19 @@ def test_a_purge_on_either_clears_this_release_and_the_mirror(old, machine, sett
     # After its own upgrade, the other machine is clear too, or is told what is left.
     is_left = any("/set-aside/" not in place for place in places_of(behind.root, SECRET))
     assert [problem.code for problem in behind.verify().problems] == ["unfinished_purge"] * is_left
+
+
+def test_a_purged_text_that_it_cannot_find_does_not_come_back_with_its_next_save(old, machine, settle):
+    ahead, fresh = machine("ahead"), machine("fresh")
+    shop = ahead.project("shop")
+    shop.save(artifacts=[Artifact.binary("a.csv", SECRET.encode("cp932"))])
+    settle()
+    shop.purge(text=SECRET)
+    settle()
+    old(machine("behind"), "shop.save(artifacts=[Artifact.binary('b.csv', text.encode('cp932'))])", text=SECRET)
+    for store in (fresh, ahead):
+        assert store.mirror.pull().ok
+        assert (store.project("shop").read("b.csv").text, places_of(store.root, SECRET)) == ("[purged]", [])
 
 
 def test_a_purge_that_it_pulls_into_a_shared_store_is_not_taken_for_done(old, machine):

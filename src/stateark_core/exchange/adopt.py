@@ -4,7 +4,7 @@ import contextlib
 import functools
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +20,8 @@ from stateark_core.model import records
 from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry, artifact_path, blob_of
 from stateark_core.model.file_names import NameSpace, plain_name, safe_name
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
-from stateark_core.model.purged import Eraser, Purged
+from stateark_core.model.marks import Marks
+from stateark_core.model.purged import Eraser, Purged, is_plain_utf8
 from stateark_core.model.records import KEPT, RECORDS
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import human_size, quote
@@ -113,6 +114,25 @@ def adopt(
     return savepoint
 
 
+class _IncomingEraser(Eraser):
+    """It also takes out what the first release overlooked in a version that it sent."""
+
+    def __init__(self, purged: Purged, encodings: Collection[str]) -> None:
+        super().__init__(purged=purged, encodings=encodings)
+        self._outside_utf8 = Eraser(
+            purged=purged.outside_utf8 if isinstance(purged, Marks) else None, encodings=encodings
+        )
+
+    @property
+    def active(self) -> bool:
+        return super().active or self._outside_utf8.active
+
+    def in_bytes(self, data: bytes, encoding: str | None = None) -> bytes:
+        data = super().in_bytes(data, encoding)
+        is_overlooked = self._outside_utf8.active and not is_plain_utf8(data, encoding)
+        return self._outside_utf8.in_bytes(data, encoding) if is_overlooked else data
+
+
 def without_purged(
     writer: Writer,
     content: VersionContent,
@@ -125,7 +145,8 @@ def without_purged(
 
     `clean` gathers the hashes of files that need no second look under the same marks.
     """
-    eraser, old = Eraser(purged=purged), content.savepoint
+    old = content.savepoint
+    eraser = _IncomingEraser(purged, {entry.encoding for entry in old.files if entry.encoding})
 
     def read(entry: FileEntry) -> bytes:
         with contextlib.suppress(DamagedError):

@@ -40,6 +40,8 @@ class Record:
     replaces: tuple[str, ...] = ()
     # The purge marks that the version has already been through.
     applied_purges: tuple[str, ...] = field(default=(), metadata={"key": "heeds"})
+    # False from the first release, which overlooks a marked text in most files that are not UTF-8.
+    heeds_encodings: bool = False
     bundle: Bundle
     # meta.json and the other records, by name. One that is not UTF-8 is among the contents instead.
     texts: Mapping[str, str] = field(factory=dict)

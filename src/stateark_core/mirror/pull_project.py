@@ -10,6 +10,7 @@ from attrs import evolve
 from stateark_core.context import Context
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
+from stateark_core.disk.purge_marks import note_as_done
 from stateark_core.errors import DamagedError, InvalidInputError
 from stateark_core.exchange.adopt import adopt, open_bundle, reconcile
 from stateark_core.mirror.aside import Aside
@@ -117,6 +118,7 @@ class ProjectPull:
             if not folder:
                 self._folder = writer.folder
                 self._remember(writer, Ledger().with_name(info.name, max(info.renames, 0)))
+                note_as_done(writer.folder, self._marks.digests)
             change = writer.change("pull")
             has_changed = change.saved or change.revised or writer.journal.pending()[1] != notes
         if has_changed:
@@ -210,12 +212,13 @@ class ProjectPull:
 
     def _commit(self, writer: Writer, record: Record, downloads: Downloads, marks: Marks) -> None:
         fetch, label = downloads.fetch_for(record), writer.index.labels_by_id.get(record.bundle.id)
+        purged = marks if record.heeds_encodings else evolve(marks, outside_utf8=self._marks)
         if label is None:
-            savepoint = adopt(writer, record.bundle, fetch, purged=marks)
+            savepoint = adopt(writer, record.bundle, fetch, purged=purged)
             self._report.add(self._name, savepoint.version, savepoint.cloud_sync)
             if savepoint.version != record.bundle.version:
                 self._renumbered.append(f"{record.bundle.version} is {savepoint.version}")
-        elif take_revision(writer, label, record, fetch, marks, self._aside):
+        elif take_revision(writer, label, record, fetch, purged, self._aside):
             self._report.add(self._name, label, meta_of(writer.folder, label).cloud_sync)
         if (label or record.revised) and not downloads.lost:
             self._confirmed.append(record.revision)

@@ -7,6 +7,7 @@ from stateark_core.chats.files import SUFFIX, ChatFolder
 from stateark_core.context import Context
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, Names, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE
+from stateark_core.disk.purge_marks import note_as_done
 from stateark_core.errors import DamagedError
 from stateark_core.logs import suppress_and_log
 from stateark_core.mirror.aside import Aside
@@ -56,6 +57,7 @@ def take_in_purges(writer: Writer, marks: Marks, aside: Aside | None) -> tuple[l
         return [], None
     erased = _follow(writer, new, aside)
     remember_purges(writer, ledger, new)
+    note_as_done(folder, new.digests)
     return erased, (
         f"The mirror tells of a purge of {quote(writer.index.name)}, which changed "
         f"{listing(erased) or 'no version'} here. Local-only versions and set-aside/ are not purged."

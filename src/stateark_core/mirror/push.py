@@ -238,6 +238,7 @@ class _ProjectPush:
             revision=revision_of(VersionContent.of(packed.savepoint, packed.bundle)),
             revised=packed.savepoint.revised_at is not None,
             applied_purges=self._applied_purges,
+            heeds_encodings=True,
             bundle=evolve(packed.bundle, files=files),
             texts=texts,
         )

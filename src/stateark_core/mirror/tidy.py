@@ -11,7 +11,7 @@ from stateark_core.mirror.remote import Remote, in_parallel
 def remove_replaced(remote: Remote, replaced: Mapping[str, Record], marks: Collection[str]) -> None:
     """The contents go first: if this is cut short, the old records still say what is left to remove."""
     # An attach keeps the bytes that it replaces, so only a purge leaves contents without a use.
-    purged = [record for record in replaced.values() if not set(marks).issubset(record.applied_purges)]
+    purged = [record for record in replaced.values() if set(marks).difference(_fully_applied(record))]
     if doubtful := {blob.sha256 for record in purged for blob in record.contents.values()}:
         keys = [
             key
@@ -23,6 +23,10 @@ def remove_replaced(remote: Remote, replaced: Mapping[str, Record], marks: Colle
         unused = doubtful.difference(*in_parallel(lambda key: _used_by(remote, key) & doubtful, keys))
         in_parallel(remote.delete, map(remote.content_key, unused))
     in_parallel(remote.delete, replaced)
+
+
+def _fully_applied(record: Record) -> tuple[str, ...]:
+    return record.applied_purges if record.heeds_encodings else ()
 
 
 def _used_by(remote: Remote, key: str) -> set[str]:
