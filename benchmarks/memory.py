@@ -1,4 +1,7 @@
-"""Extra memory for a 64 MiB file: the process's peak, less its peak for a small one. POSIX only."""
+"""Memory for large files: to store 64 MiB, and to merge 50 MB of text. POSIX only.
+
+`run.py` includes both. Run this file for the merges alone, with more shapes of text.
+"""
 
 import os
 import re
@@ -14,7 +17,10 @@ from pathlib import Path
 import httpx2
 from harness import OURS, STATEARK, Figures, environment
 
+from stateark_core import Artifact, Store
+
 _KEY = "benchmark-benchmark-benchmark"
+_MERGED_BYTES = 50_000_000
 _LINE = b"value = compute(1234567890)    \n"
 # A child's peak starts at its parent's size, so a small process in between does the measuring.
 _MEASURE = """
@@ -65,8 +71,49 @@ def _peaks(size: int) -> tuple[int, int]:
     return from_disk, by_upload
 
 
+def _merge_peak(width: int, *, word: str = "value", encoding: str | None = None) -> int:
+    """The whole peak of `stateark merge`, when each side has changed 500 lines, spread from the first to the last.
+
+    Lines have `width` bytes. Every tenth is the same, as closing braces are, so the lines cannot simply be paired.
+    """
+    start = word.encode(encoding or "utf-8")
+    count = _MERGED_BYTES // width
+    lines = [(b"%b%x" % (start, n) if n % 10 else b"}").ljust(width - 1) + b"\n" for n in range(count)]
+    places = range(0, count - 5, count // 500)
+
+    def changed(*offsets: int) -> bytes:
+        new = {place + offset: b"changed %d %d\n" % (place, offset) for place in places for offset in offsets}
+        return b"".join(new.get(number, line) for number, line in enumerate(lines))
+
+    with tempfile.TemporaryDirectory() as root:
+        # The checks would take minutes over these three saves. The merge runs with all of them.
+        rules = tuple(plugin.name for plugin in Store(root).plugins())
+        project = Store(root).with_settings(disabled_plugins=rules).project("p")
+        for branch, offsets in [(None, ()), ("side", (4,)), (None, (0,))]:
+            project.save(artifacts=[Artifact.binary("large.txt", changed(*offsets), encoding=encoding)], branch=branch)
+        peak = _peak_bytes(["merge", "p", "side"], environment(Path(root)))
+        if project.read("large.txt").data != changed(0, 4):
+            raise RuntimeError("The merge did not give both sides' changes.")
+    return peak
+
+
 async def memory(command: Sequence[str], scale: int) -> Figures:
     if list(command) != OURS or os.name != "posix":
         return {}
     extra = (f"{(large - small) / 1e6:.0f} MB" for small, large in zip(_peaks(1024), _peaks(64 << 20), strict=True))
-    return {"Extra memory for a 64 MiB file, from disk / by upload": " / ".join(extra)}
+    merges = (f"{_merge_peak(width) / 1e6:.0f} MB" for width in (1000, 20))
+    return {
+        "Extra memory for a 64 MiB file, from disk / by upload": " / ".join(extra),
+        "Peak memory to merge 50 MB of text, in lines of 1,000 / 20 bytes": " / ".join(merges),
+    }
+
+
+if __name__ == "__main__":
+    for width, word, encoding in [
+        *((width, "value", None) for width in (1000, 80, 20)),
+        (10, "", None),
+        (80, "値🙂", None),
+        (80, "値", "cp932"),
+    ]:
+        peak = _merge_peak(width, word=word, encoding=encoding)
+        print(f"Lines of {width} bytes that start with {word!r}, in {encoding or 'UTF-8'}: {peak / 1e6:.0f} MB")

@@ -1,14 +1,18 @@
-"""The longest common subsequence of two lists of lines."""
+"""The longest common subsequence of two lists of lines.
+
+A file may have millions of lines, so all that is kept for each is a few bytes in arrays, and no Python object.
+"""
 
 import bisect
-from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+import itertools
+import re
+from array import array
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 # The exact search takes time in proportion to the product of the two lengths.
 EXACT_LINES = 60_000
-
-_Pairs = list[tuple[int, int]]
+_LINES_IN_A_DICT = 50_000
 
 
 class Hunk(NamedTuple):
@@ -27,26 +31,46 @@ class LineDiff(NamedTuple):
     exact: bool
 
 
-def diff_lines(old: Sequence[str], new: Sequence[str]) -> LineDiff:
-    start, shorter = 0, min(len(old), len(new))
+class _AnyLines(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, place: int, /) -> Hashable: ...
+
+
+class PackedLines:
+    """The lines of `data`, which ends in a line feed. Each is cut out only when it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._starts = array("I" if len(data) < 2**32 else "Q", [0])
+        self._starts.extend(match.end() for match in re.finditer(b"\n", data))
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, place: int) -> bytes:
+        return self._data[self._starts[place] : self._starts[place + 1]]
+
+    def between(self, start: int, end: int) -> memoryview:
+        return memoryview(self._data)[self._starts[start] : self._starts[end]]
+
+
+def diff_lines(old: _AnyLines, new: _AnyLines) -> LineDiff:
+    start, old_end, new_end = 0, len(old), len(new)
+    shorter = min(old_end, new_end)
     while start < shorter and old[start] == new[start]:
         start += 1
-    old_end, new_end = len(old), len(new)
-    while min(old_end, new_end) > start and old[old_end - 1] == new[new_end - 1]:
+    while old_end > start < new_end and old[old_end - 1] == new[new_end - 1]:
         old_end, new_end = old_end - 1, new_end - 1
 
-    # A line that only one side has cannot be in the subsequence, so the search never sees it.
-    numbers = {line: number for number, line in enumerate(old[start:old_end])}
-    new_places = [place for place in range(start, new_end) if new[place] in numbers]
-    right = [numbers[new[place]] for place in new_places]
-    shared = set(right)
-    old_places = [place for place in range(start, old_end) if numbers[old[place]] in shared]
-    left = [numbers[old[place]] for place in old_places]
-
-    exact = left == right or len(left) * len(right) <= EXACT_LINES**2
-    pairs = _common(left, right) if exact else _common_between_anchors(left, right)
+    left, right = _shared_lines(old, range(start, old_end), new, range(start, new_end))
+    exact = left.numbers == right.numbers or len(left.numbers) * len(right.numbers) <= EXACT_LINES**2
+    if exact:
+        _pair(left, range(len(left.numbers)), right, range(len(right.numbers)))
+    else:
+        _pair_between_anchors(left, right)
     hunks, old_next, new_next = [], start, start
-    for old_place, new_place in [*((old_places[i], new_places[j]) for i, j in pairs), (old_end, new_end)]:
+    pairs = zip(left.paired_places(), right.paired_places(), strict=True)
+    for old_place, new_place in itertools.chain(pairs, [(old_end, new_end)]):
         if old_place > old_next or new_place > new_next:
             hunks.append(Hunk(old_next, old_place, new_next, new_place))
         old_next, new_next = old_place + 1, new_place + 1
@@ -55,54 +79,124 @@ def diff_lines(old: Sequence[str], new: Sequence[str]) -> LineDiff:
 
 def line_ending(text: str) -> str | None:
     """The one ending that all of a text's lines have. None when it has no line break, or has both kinds."""
-    breaks, returns = text.count("\n"), text.count("\r\n")
-    return None if not breaks or 0 < returns < breaks else "\r\n" if returns else "\n"
+    return ending_of(text.count("\n"), text.count("\r\n"))
+
+
+def ending_of(breaks: int, after_returns: int) -> str | None:
+    """As `line_ending`, from the number of line feeds and of those that follow a carriage return."""
+    return None if not breaks or 0 < after_returns < breaks else "\r\n" if after_returns else "\n"
 
 
 def with_line_ending(text: str, ending: str) -> str:
     return text.replace("\r\n", "\n").replace("\n", ending)
 
 
-def _common(left: list[int], right: list[int]) -> _Pairs:
-    if left == right:
-        return [(place, place) for place in range(len(left))]
-    if not (left and right):
-        return []
-    from rapidfuzz.distance import LCSseq
+class _Side:
+    """The lines that the other side has too, as `numbers`, and which of those are `paired` with one there.
 
-    blocks = LCSseq.editops(left, right).as_matching_blocks()
-    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
+    A line that only one side has cannot be in the subsequence, so the search never sees it.
+    """
+
+    def __init__(self, places: range, all_numbers: Sequence[int], is_shared: bytearray) -> None:
+        self._places = places
+        self._shared = bytes(map(is_shared.__getitem__, all_numbers))
+        self.numbers = array("I", itertools.compress(all_numbers, self._shared))
+        self.paired = bytearray(len(self.numbers))
+
+    def paired_places(self) -> Iterator[int]:
+        return itertools.compress(itertools.compress(self._places, self._shared), self.paired)
 
 
-def _common_between_anchors(left: list[int], right: list[int]) -> _Pairs:
+def _shared_lines(old: _AnyLines, old_places: range, new: _AnyLines, new_places: range) -> tuple[_Side, _Side]:
+    """Equal lines get the same number. 0 is for the new lines that `old` lacks."""
+    old_numbers, new_numbers = _zeros(len(old_places)), _zeros(len(new_places))
+    is_shared, start = bytearray(len(old_places) + 1), old_places.start
+    count = len(old_places) // _LINES_IN_A_DICT + 1
+    for old_group, new_group in zip(_groups(old, old_places, count), _groups(new, new_places, count), strict=True):
+        numbers: dict[Hashable, int] = {}
+        for place in old_group:
+            old_numbers[place - start] = numbers.setdefault(old[place], place - start + 1)
+        for place in new_group:
+            new_numbers[place - start] = number = numbers.get(new[place], 0)
+            is_shared[number] = True
+    is_shared[0] = False
+    return _Side(old_places, old_numbers, is_shared), _Side(new_places, new_numbers, is_shared)
+
+
+def _groups(lines: _AnyLines, places: range, count: int) -> Iterator[Iterable[int]]:
+    """The places in `count` groups, with those of equal lines in the same one."""
+    if count == 1:
+        yield places
+        return
+    groups = [array("I") for _ in range(count)]
+    for place in places:
+        groups[hash(lines[place]) % count].append(place)
+    while groups:
+        yield groups.pop()
+
+
+def _zeros(length: int) -> "array[int]":
+    return array("I", [0]) * length
+
+
+def _pair(left: _Side, left_part: range, right: _Side, right_part: range) -> None:
+    """Mark the longest common subsequence of two parts."""
+    ones, others = left.numbers[left_part.start : left_part.stop], right.numbers[right_part.start : right_part.stop]
+    blocks = [(0, 0, len(ones))] if ones == others else []
+    if ones and others and not blocks:
+        from rapidfuzz.distance import LCSseq
+
+        blocks = [(each.a, each.b, each.size) for each in LCSseq.editops(list(ones), list(others)).as_matching_blocks()]
+    for one, other, size in blocks:
+        i, j = left_part.start + one, right_part.start + other
+        left.paired[i : i + size] = right.paired[j : j + size] = b"\1" * size
+
+
+def _pair_between_anchors(left: _Side, right: _Side) -> None:
     """Pair the lines that occur once on each side, then search only the gaps, a bounded piece at a time."""
-    pairs: _Pairs = []
-    i = j = 0
-    for anchor_i, anchor_j in [*_anchors(left, right), (len(left), len(right))]:
-        pieces = max(anchor_i - i, anchor_j - j) // (EXACT_LINES // 4) + 1
-        for piece in range(pieces if anchor_i > i and anchor_j > j else 0):
-            i0, i1 = (i + (anchor_i - i) * edge // pieces for edge in (piece, piece + 1))
-            j0, j1 = (j + (anchor_j - j) * edge // pieces for edge in (piece, piece + 1))
-            pairs += [(i0 + a, j0 + b) for a, b in _common(left[i0:i1], right[j0:j1])]
-        pairs.append((anchor_i, anchor_j))
+    i_end, j_end = len(left.numbers), len(right.numbers)
+    for anchor_i, anchor_j in itertools.chain(_anchors_backwards(left.numbers, right.numbers), [(-1, -1)]):
         i, j = anchor_i + 1, anchor_j + 1
-    return pairs[:-1]
+        if i < i_end and j < j_end:
+            pieces = max(i_end - i, j_end - j) // (EXACT_LINES // 4) + 1
+            for piece in range(pieces):
+                _pair(left, _piece(i, i_end, piece, pieces), right, _piece(j, j_end, piece, pieces))
+        if i:
+            left.paired[anchor_i] = right.paired[anchor_j] = True
+        i_end, j_end = anchor_i, anchor_j
 
 
-def _anchors(left: list[int], right: list[int]) -> _Pairs:
+def _piece(start: int, end: int, number: int, count: int) -> range:
+    return range(start + (end - start) * number // count, start + (end - start) * (number + 1) // count)
+
+
+def _anchors_backwards(left: Sequence[int], right: Sequence[int]) -> Iterator[tuple[int, int]]:
     """The longest run, in order on both sides, of lines that occur once on each."""
-    left_counts, right_counts = Counter(left), Counter(right)
-    right_places = {line: place for place, line in enumerate(right)}
-    unique = [(i, right_places[line]) for i, line in enumerate(left) if left_counts[line] == right_counts[line] == 1]
-    tails: list[int] = []
-    tail_indexes: list[int] = []
-    before: list[int] = []
-    for index, (_, j) in enumerate(unique):
-        length = bisect.bisect_left(tails, j)
-        before.append(tail_indexes[length - 1] if length else -1)
-        tails[length : length + 1], tail_indexes[length : length + 1] = [j], [index]
-    run, index = [], tail_indexes[-1] if tail_indexes else -1
-    while index >= 0:
-        run.append(unique[index])
-        index = before[index]
-    return run[::-1]
+    # By a line's number. Both sides have each line, so it is once on each if it is met twice.
+    sightings, right_places = bytearray(max(left) + 1), _zeros(max(left) + 1)
+    for number in itertools.chain(left, right):
+        if sightings[number] < 3:
+            sightings[number] += 1
+    for j, number in enumerate(right):
+        right_places[number] = j
+
+    def place_on_the_right(i: int) -> int:
+        return right_places[left[i]]
+
+    # For each length, the line that ends the best run so far; and for each line, the one before it in its run.
+    ends, before, furthest = array("I"), _zeros(len(left)), -1
+    for i, number in enumerate(left):
+        if sightings[number] == 2:
+            j = right_places[number]
+            length = len(ends) if j > furthest else bisect.bisect_left(ends, j, key=place_on_the_right)
+            before[i] = ends[length - 1] if length else 0
+            if length < len(ends):
+                ends[length] = i
+            else:
+                ends.append(i)
+            if length == len(ends) - 1:
+                furthest = j
+    i = ends[-1] if ends else 0
+    for _ in ends:
+        yield i, place_on_the_right(i)
+        i = before[i]

@@ -1,22 +1,31 @@
 """Three-way merge of two versions: the state by item, text files by line, other files by hash."""
 
+import codecs
+import contextlib
+import functools
 import hashlib
 from collections.abc import Callable, Collection, Mapping
 
 from attrs import evolve, frozen
 
 from stateark_core.compare.merge_state import merge_states
-from stateark_core.compare.merge_text import merge_text, only_adds_lines
+from stateark_core.compare.merge_text import merge_sources, only_adds_lines
+from stateark_core.errors import DamagedError
 from stateark_core.model.artifacts import FileEntry, renamed, with_content
 from stateark_core.model.encodings import as_bytes
 from stateark_core.model.file_names import NameSpace
 from stateark_core.model.lineage import file_id
 from stateark_core.model.results import Conflict, Resolution
 from stateark_core.model.savepoint import Snapshot
-from stateark_core.model.text import listing
+from stateark_core.model.text import as_text, listing
 
-# Gives a stored file's text, or None when it is binary or damaged.
-TextReader = Callable[[FileEntry], str | None]
+# Gives a stored file's bytes, or raises DamagedError.
+Reader = Callable[[FileEntry], bytes]
+_BLOCK_BYTES = 1 << 20
+
+
+class _NotTextError(Exception):
+    """The file is binary or damaged, so it cannot be merged by line."""
 
 
 @frozen
@@ -39,7 +48,7 @@ def merge_snapshots(
     base: Snapshot,
     ours: Snapshot,
     theirs: Snapshot,
-    read_text: TextReader,
+    read: Reader,
     *,
     resolutions: Mapping[str, Resolution],
     theirs_is_newer: bool,
@@ -54,14 +63,14 @@ def merge_snapshots(
     files, contents, conflicts, resolved = {}, {}, [], []
     for name in {**older.files, **newer.files}:
         was, our, their = (side.files.get(name) for side in (base, ours, theirs))
-        outcome = _merge_file(name, was, our, their, read_text, None)
+        outcome = _merge_file(name, was, our, their, read, None)
         is_disputed = bool(disputed) and file_id(name) in disputed and _content(our) != _content(their)
         if is_disputed and not isinstance(outcome, Conflict):
             outcome = Conflict(name, _disputed_reason(our, their))
         if isinstance(outcome, Conflict) and name in resolutions:
             by_line = not is_disputed or (resolutions[name].take == "theirs" and was and our and their)
             outcome = (
-                _merge_file(name, was, our, their, read_text, resolutions[name])
+                _merge_file(name, was, our, their, read, resolutions[name])
                 if by_line
                 else _chosen(our, their, resolutions[name])
             )
@@ -86,7 +95,7 @@ def _merge_file(
     was: FileEntry | None,
     ours: FileEntry | None,
     theirs: FileEntry | None,
-    read_text: TextReader,
+    read: Reader,
     resolution: Resolution | None,
 ) -> FileEntry | _Rewritten | Conflict | None:
     if _content(theirs) in (_content(was), _content(ours)):
@@ -97,26 +106,50 @@ def _merge_file(
         return theirs if ours.pending else ours
 
     conflict = Conflict(name, _reason(was, ours, theirs))
-    if was is None and ours and theirs and (fuller := _fuller(ours, theirs, read_text)):
+    if was is None and ours and theirs and (fuller := _fuller(ours, theirs, read)):
         return fuller
     if was and ours and theirs and not (was.pending or ours.pending or theirs.pending):
-        base_text, our_text, their_text = map(read_text, (was, ours, theirs))
-        if base_text is not None and our_text is not None and their_text is not None:
-            merged = merge_text(base_text, our_text, their_text, (resolution and resolution.take) or "ours")
+        base_text, our_text, their_text = (functools.partial(_in_utf8, read, each) for each in (was, ours, theirs))
+        with contextlib.suppress(_NotTextError):
+            merged = merge_sources(base_text, our_text, their_text, (resolution and resolution.take) or "ours")
             if not merged.conflicts or (resolution and resolution.take):
-                return _rewritten(_with_details(ours, was, theirs) or ours, merged.text)
+                return _rewritten(_with_details(ours, was, theirs) or ours, merged.data)
             lines, first = listing((str(clash.line) for clash in merged.conflicts), 5), merged.conflicts[0]
             conflict = Conflict(name, f"both sides changed line {lines}", first.ours, first.theirs)
     return conflict if resolution is None else _chosen(ours, theirs, resolution)
 
 
-def _fuller(one: FileEntry, other: FileEntry, read_text: TextReader) -> FileEntry | None:
+def _fuller(one: FileEntry, other: FileEntry, read: Reader) -> FileEntry | None:
     """Of a file that both sides added, the copy that has every line of the other."""
     shorter, longer = sorted([one, other], key=lambda entry: entry.size_bytes or 0)
-    less, more = read_text(shorter), read_text(longer)
-    if less is None or more is None or not only_adds_lines(less, more):
-        return None
-    return _with_details(longer, None, shorter)
+    with contextlib.suppress(_NotTextError):
+        if only_adds_lines(lambda: _in_utf8(read, shorter), lambda: _in_utf8(read, longer)):
+            return _with_details(longer, None, shorter)
+    return None
+
+
+def _in_utf8(read: Reader, entry: FileEntry) -> bytes:
+    """A file that is in UTF-8 already is checked a block at a time, and never held as a string."""
+    try:
+        data = read(entry)
+        if data is None or isinstance(data, str):
+            return _not_text() if data is None else data.encode()
+        if entry.encoding:
+            text = as_text(data, entry.encoding)
+            del data
+            if text is None:
+                raise _NotTextError
+            return text.encode()
+        blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
+        if any("\0" in block for block in codecs.iterdecode(blocks, "utf-8")):
+            raise _NotTextError
+        return data
+    except (DamagedError, UnicodeDecodeError) as error:
+        raise _NotTextError from error
+
+
+def _not_text() -> bytes:
+    raise _NotTextError
 
 
 def _chosen(ours: FileEntry | None, theirs: FileEntry | None, resolution: Resolution) -> FileEntry | _Rewritten | None:
@@ -124,13 +157,13 @@ def _chosen(ours: FileEntry | None, theirs: FileEntry | None, resolution: Resolu
         return ours if resolution.take == "ours" else theirs
     content = resolution.content
     entry = ours or theirs or FileEntry(resolution.name)
-    return _rewritten(entry, content) if isinstance(content, str) else _Rewritten(entry, content)
+    return _rewritten(entry, content.encode()) if isinstance(content, str) else _Rewritten(entry, content)
 
 
-def _rewritten(entry: FileEntry, text: str) -> _Rewritten:
+def _rewritten(entry: FileEntry, utf8: bytes) -> _Rewritten:
     """In the file's encoding, or in UTF-8 if the other side brought a character that it lacks."""
-    data = as_bytes(text, entry.encoding)
-    return _Rewritten(evolve(entry, encoding=None), text.encode()) if data is None else _Rewritten(entry, data)
+    data = as_bytes(utf8.decode(), entry.encoding) if entry.encoding else utf8
+    return _Rewritten(evolve(entry, encoding=None), utf8) if data is None else _Rewritten(entry, data)
 
 
 def _reason(was: FileEntry | None, ours: FileEntry | None, theirs: FileEntry | None) -> str:

@@ -1,19 +1,31 @@
-"""Three-way merge of text, by line. It never writes a conflict marker."""
+"""Three-way merge of text, by line. It never writes a conflict marker.
 
-from collections.abc import Iterator, Sequence
+It works on UTF-8, since a string with one emoji takes four bytes for every character. Only the lines that both sides
+touched become strings.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from stateark_core.compare.lines import diff_lines, line_ending, with_line_ending
+from stateark_core.compare.lines import PackedLines, diff_lines, ending_of
 from stateark_core.model.text import split_lines
 
 Side = Literal["ours", "theirs"]
+# Gives a text in UTF-8 each time that it is called, so that no more than two are in memory at once.
+Source = Callable[[], bytes]
+
+_OTHER_LINE_BREAKS = ("\r\n", *"\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")
 
 
 class _Change(NamedTuple):
     start: int
     end: int
-    lines: Sequence[str]
+    data: bytes
     side: Side
+
+    @property
+    def lines(self) -> list[str]:
+        return _as_lines(self.data)
 
 
 class Clash(NamedTuple):
@@ -25,47 +37,94 @@ class Clash(NamedTuple):
 
 
 class MergedText(NamedTuple):
-    text: str
+    data: bytes
     conflicts: list[Clash]
 
+    @property
+    def text(self) -> str:
+        return self.data.decode()
 
-def merge_text(base: str, ours: str, theirs: str, favour: Side = "ours") -> MergedText:
+
+class _Layout(NamedTuple):
+    ending: str | None
+    is_unended: bool
+
+    @classmethod
+    def of(cls, data: bytes) -> "_Layout":
+        return cls(ending_of(data.count(b"\n"), data.count(b"\r\n")), _is_unended(data))
+
+
+def _is_unended(data: bytes) -> bool:
+    return bool(data) and not data.endswith(b"\n")
+
+
+def merge_text(base: str, ours: str, theirs: str) -> MergedText:
+    return merge_sources(base.encode, ours.encode, theirs.encode)
+
+
+def merge_sources(base: Source, ours: Source, theirs: Source, favour: Side = "ours") -> MergedText:
     """Take both sides' changes. Where they collide, the `favour` side's lines stand."""
+    was, our, their = (_Layout.of(source()) for source in (base, ours, theirs))
     # A side that changed every line's ending changed one thing, not every line.
-    if new_endings := set(filter(None, map(line_ending, (ours, theirs)))) - {line_ending(base) or ""}:
-        base, ours, theirs = (with_line_ending(text, min(new_endings)) for text in (base, ours, theirs))
-    # A missing final line break would glue one side's last line to the other side's addition.
-    unended = [bool(text) and not text.endswith("\n") for text in (base, ours, theirs)]
-    ending = "\r\n" if "\r\n" in base else "\n"
-    base_lines, our_lines, their_lines = (
-        split_lines(text + ending if lacks else text) for text, lacks in zip((base, ours, theirs), unended, strict=True)
-    )
-    changes = sorted([*_changes(base_lines, our_lines, "ours"), *_changes(base_lines, their_lines, "theirs")])
-    merged: list[str] = []
-    conflicts, position = [], 0
-    for group in _colliding(changes):
-        start, end = group[0].start, max(change.end for change in group)
-        lines = _agreed(base_lines, group, start, end)
-        if lines is None:
-            sides = (_applied(base_lines, group, "ours", start, end), _applied(base_lines, group, "theirs", start, end))
-            conflicts.append(Clash(start + 1, *map("".join, sides)))
-            lines = _favoured(base_lines, group, favour, start, end)
-        merged += [*base_lines[position:start], *lines]
-        position = end
-    text = "".join([*merged, *base_lines[position:]])
-    if unended[1] if unended[1] != unended[0] else unended[2]:
-        text = text.removesuffix(ending)
-    return MergedText(text, conflicts)
+    new_ending = min({our.ending or "", their.ending or ""} - {was.ending or "", ""}, default="").encode()
+    base_lines, ending = _lines_of(base, new_ending)
+    changes = _changes(base_lines, _lines_of(ours, new_ending, ending)[0], "ours")
+    changes += _changes(base_lines, _lines_of(theirs, new_ending, ending)[0], "theirs")
+    changes.sort()
+    merged, conflicts = _combined(base_lines, changes, favour)
+    is_unended = our.is_unended if our.is_unended != was.is_unended else their.is_unended
+    return MergedText(merged.removesuffix(ending) if is_unended else merged, conflicts)
 
 
-def only_adds_lines(shorter: str, longer: str) -> bool:
-    hunks = diff_lines(shorter.splitlines(), longer.splitlines()).hunks
+def _lines_of(source: Source, new_ending: bytes, last_ending: bytes = b"") -> tuple[PackedLines, bytes]:
+    """Also the ending for a last line that has none, which would else be glued to the other side's addition."""
+    data = source()
+    if new_ending:
+        data = data.replace(b"\r\n", b"\n")
+        data = data.replace(b"\n", new_ending)
+    last_ending = last_ending or (b"\r\n" if b"\r\n" in data else b"\n")
+    return PackedLines(data + last_ending if _is_unended(data) else data), last_ending
+
+
+def only_adds_lines(shorter: Source, longer: Source) -> bool:
+    hunks = diff_lines(_whatever_their_endings(shorter()), _whatever_their_endings(longer())).hunks
     return bool(hunks) and all(hunk.old_start == hunk.old_end for hunk in hunks)
 
 
-def _changes(base: Sequence[str], changed: Sequence[str], side: Side) -> Iterator[_Change]:
-    for start, end, new_start, new_end in diff_lines(base, changed).hunks:
-        yield _Change(start, end, changed[new_start:new_end], side)
+def _whatever_their_endings(data: bytes) -> PackedLines:
+    for line_break in _OTHER_LINE_BREAKS:
+        data = data.replace(line_break.encode(), b"\n")
+    return PackedLines(data + b"\n" if _is_unended(data) else data)
+
+
+def _changes(base: PackedLines, changed: PackedLines, side: Side) -> list[_Change]:
+    return [
+        _Change(start, end, bytes(changed.between(new_start, new_end)), side)
+        for start, end, new_start, new_end in diff_lines(base, changed).hunks
+    ]
+
+
+def _combined(base: PackedLines, changes: Sequence[_Change], favour: Side) -> tuple[bytes, list[Clash]]:
+    merged: list[bytes | memoryview] = []
+    conflicts, position = [], 0
+    for group in _colliding(changes):
+        start, end = group[0].start, max(change.end for change in group)
+        merged.append(base.between(position, start))
+        position = end
+        if len(group) == 1:
+            merged.append(group[0].data)
+            continue
+        original = _as_lines(base.between(start, end))
+        ours, theirs = _applied(original, group, "ours"), _applied(original, group, "theirs")
+        if (lines := _agreed(original, ours, theirs, group)) is None:
+            conflicts.append(Clash(start + 1, "".join(ours), "".join(theirs)))
+            lines = _favoured(original, ours, theirs) if favour == "ours" else _favoured(original, theirs, ours)
+        merged.append("".join(lines).encode())
+    return b"".join([*merged, base.between(position, len(base))]), conflicts
+
+
+def _as_lines(data: bytes | memoryview) -> list[str]:
+    return split_lines(str(data, "utf-8"))
 
 
 def _colliding(changes: Sequence[_Change]) -> Iterator[list[_Change]]:
@@ -92,9 +151,7 @@ def _meet(first: _Change, second: _Change) -> bool:
     )
 
 
-def _agreed(base: Sequence[str], group: Sequence[_Change], start: int, end: int) -> Sequence[str] | None:
-    original = list(base[start:end])
-    ours, theirs = _applied(base, group, "ours", start, end), _applied(base, group, "theirs", start, end)
+def _agreed(original: list[str], ours: list[str], theirs: list[str], group: Sequence[_Change]) -> list[str] | None:
     if theirs in (original, ours):
         return ours
     if ours == original:
@@ -115,24 +172,24 @@ def _only_adds_what_other_has(
     """True when one side inserted lines at an edge, and the other side has them there too."""
     if len(changes) > 1 or changes[0].start != changes[0].end:
         return False
-    added = list(changes[0].lines)
+    added = changes[0].lines
     leads = lines == added + original and other[: len(added)] == added
     return leads or (lines == original + added and other[-len(added) :] == added)
 
 
-def _favoured(base: Sequence[str], group: Sequence[_Change], side: Side, start: int, end: int) -> list[str]:
+def _favoured(original: list[str], winner: list[str], loser: list[str]) -> list[str]:
     """One side's lines. Where the lines correspond one to one, the other side keeps those only it changed."""
-    winner = _applied(base, group, side, start, end)
-    loser = _applied(base, group, "theirs" if side == "ours" else "ours", start, end)
-    if not len(winner) == len(loser) == end - start:
+    if not len(winner) == len(loser) == len(original):
         return winner
-    return [other if one == was else one for was, one, other in zip(base[start:end], winner, loser, strict=True)]
+    return [other if one == was else one for was, one, other in zip(original, winner, loser, strict=True)]
 
 
-def _applied(base: Sequence[str], group: Sequence[_Change], side: Side, start: int, end: int) -> list[str]:
+def _applied(original: list[str], group: Sequence[_Change], side: Side) -> list[str]:
+    """`original` holds the base's lines from the start of the group on."""
     lines: list[str] = []
+    first, done = group[0].start, 0
     for change in group:
         if change.side == side:
-            lines += [*base[start : change.start], *change.lines]
-            start = change.end
-    return [*lines, *base[start:end]]
+            lines += [*original[done : change.start - first], *change.lines]
+            done = change.end - first
+    return [*lines, *original[done:]]

@@ -96,7 +96,7 @@ def merge_sides(
         without_items(ancestor, settled),
         without_items(ours.snapshot, settled),
         theirs.snapshot,
-        functools.partial(writer.read_text, look_in=look_in),
+        functools.partial(writer.read, look_in=look_in),
         resolutions=resolutions,
         theirs_is_newer=theirs_is_newer,
         disputed=theirs.lineage.disputed_files,
