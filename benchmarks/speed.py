@@ -181,4 +181,19 @@ async def yardsticks(scale: int) -> Figures:
         _run([*git, "init"], variables, folder)
         commit(files)
         runs = [commit({name: files[name] + "changed = True\n"}) for name in list(files)[:40]]
-    return figures | {_one_change_row(scale): f"git add and commit: {ms(statistics.median(runs))}"}
+        floor = statistics.median(_bare_version(folder, list(files), run) for run in range(20))
+    beside = f"git add and commit: {ms(statistics.median(runs))}; links and their checks alone: {ms(floor)}"
+    return figures | {_one_change_row(scale): beside}
+
+
+def _bare_version(folder: str, names: list[str], run: int) -> float:
+    """The system calls that a complete folder needs: for each file, a look at its two copies and a link."""
+    start, target = time.perf_counter(), f"{folder}/version {run}"
+    os.mkdir(target)
+    for name in names:
+        os.lstat(f"{folder}/{name}"), os.lstat(f"{folder}/{name}")
+        os.link(f"{folder}/{name}", f"{target}/{name}")
+    with open(f"{target}/manifest.json", "wb", buffering=0) as manifest:
+        manifest.write(bytes(330 * len(names)))
+        os.fsync(manifest.fileno())
+    return time.perf_counter() - start

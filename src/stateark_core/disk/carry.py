@@ -64,14 +64,13 @@ class Carrier:
             self._may_clone = self._staging.clone(relative, source, entry)
             if self._may_clone:
                 return Placed.INTACT
-        if self._may_hard_link and self._link_grandparent(entry, status):
+        if self._may_hard_link and self._link_grandparent(relative, entry, status):
             return Placed.INTACT if status else Placed.FROM_GOOD_COPY
         if status and self._copy(entry, functools.partial(self._folder.disk.open, source)):
             return Placed.INTACT
         return Placed.FROM_GOOD_COPY if self._bring_in(entry) or self._copy_stored(entry) else Placed.NOWHERE
 
-    def _link_grandparent(self, entry: FileEntry, parent_status: os.stat_result | None) -> bool:
-        relative = artifact_path(entry.name)
+    def _link_grandparent(self, relative: str, entry: FileEntry, parent_status: os.stat_result | None) -> bool:
         for label, files in self._grandparents():
             if not _holds(files, entry):
                 continue

@@ -5,6 +5,7 @@ resets the time, so a matching fraction means that the file is untouched. Where 
 or a backup drops the fraction, the file is hashed instead. Reads always hash.
 """
 
+import functools
 import os
 import stat
 import time
@@ -17,6 +18,7 @@ _SECOND = 1_000_000_000
 _NTFS_TICK = 100
 
 
+@functools.lru_cache(maxsize=16384)
 def _fraction(sha256: str | None) -> int:
     number = int.from_bytes((sha256 or "").encode("ascii", "replace")[:16], "big")
     # Never zero, which is what a filesystem without fractions gives every file.

@@ -158,6 +158,25 @@ def renamed(entry: FileEntry, name: str) -> FileEntry:
     return evolve(entry, name=name, relative_path=location, original_name=entry.original_name or entry.name)
 
 
+def carried_from(entry: FileEntry, label: str | None) -> FileEntry:
+    """Spelled out because a save does this for every file, and `evolve` takes three times as long."""
+    return FileEntry(
+        entry.name,
+        entry.kind,
+        entry.mime_type,
+        entry.status,
+        entry.size_bytes,
+        entry.sha256,
+        entry.note,
+        entry.relative_path,
+        entry.original_name,
+        label,
+        entry.unknown_keys,
+        encoding=entry.encoding,
+        folder_id=entry.folder_id,
+    )
+
+
 def with_content(entry: FileEntry, sha256: str, size: int) -> FileEntry:
     location = artifact_path(entry.name)
     return evolve(entry, status="stored", sha256=sha256, size_bytes=size, relative_path=location)

@@ -67,7 +67,7 @@ def indented_rows(rows: Iterable[Mapping[str, Any]], indent: str) -> bytes:
 
     `json` falls back to pure Python when asked to indent, which would dominate a large save.
     """
-    encoder = json.JSONEncoder(ensure_ascii=False, separators=(f",\n{indent}  ", ": "))
+    encoder = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(f",\n{indent}  ", ": "))
     if not (inside := encoder.encode(list(rows))[2:-2]):
         return b""
     # A text holds no bare line break, so this finds only the seams between objects.

@@ -31,8 +31,10 @@ def scrub(text: str) -> str:
 
 def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
     """`unicodedata.normalize`, which alone would take quadratic time on a long run of combining marks."""
-    if len(text) <= _SHORT_LINE or text.isascii() or max(map(len, text.split("\n"))) <= _SHORT_LINE:
+    if len(text) <= _SHORT_LINE or text.isascii():
         return unicodedata.normalize(form, text)
+    if "\n" in text:
+        return "\n".join([normalized(form, line) for line in text.split("\n")])
     return "".join(unicodedata.normalize(form, piece) for piece in re.split(_LONG_RUN_OF_MARKS, text))
 
 

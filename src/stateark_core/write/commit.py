@@ -10,7 +10,7 @@ from blake3 import blake3
 from stateark_core.disk.carry import Placed
 from stateark_core.disk.staging import Staging
 from stateark_core.model import codec, records
-from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending
+from stateark_core.model.artifacts import FileEntry, artifact_path, as_pending, carried_from
 from stateark_core.model.candidate import Candidate
 from stateark_core.model.lineage import Lineage
 from stateark_core.model.savepoint import Finding, Savepoint, lineage_of
@@ -98,13 +98,15 @@ def _stage_files(
     """The manifest, and the plan's warnings followed by those about damage."""
     labels = [parent.savepoint.version for parent in parents]
     carrier = writer.carrier(staging, labels, [label for source in sources for label in source.look_in])
-    held_by = {source.savepoint.version: source.snapshot.files for source in sources}
+    holders = {
+        (entry.name, entry.sha256): source.savepoint.version
+        for source in reversed(sources)
+        for entry in source.savepoint.files
+    }
     files, warnings = {}, [*plan.warnings, *(misfit.warning for misfit in plan.misfits)]
     warnings += (notice for source in sources for notice in source.notices)
     for name, entry in plan.snapshot.files.items():
-        holders = (label for label, held in held_by.items() if name in held and held[name].sha256 == entry.sha256)
-        origin = None if name in plan.sent else next(holders, None)
-        files[name] = entry if entry.carried_forward_from == origin else evolve(entry, carried_forward_from=origin)
+        files[name] = carried_from(entry, None if name in plan.sent else holders.get((name, entry.sha256)))
         placed = Placed.INTACT if entry.pending else carrier.place(entry)
         if placed is Placed.FROM_GOOD_COPY:
             message = f"{name} was changed or deleted on disk in {labels[0]}. A good copy was carried instead."
