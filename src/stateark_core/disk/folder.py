@@ -82,9 +82,8 @@ class ProjectFolder:
 
     def page_was_edited(self, label: str) -> bool | None:
         """Whether a version's state.md is not as it was written. None when the version does not record that."""
-        path = self.version_path(label)
-        page = self.reader.file(path, records.STATE_PAGE)
-        return page is not None and records.page_was_edited(self.reader.file(path, records.META) or b"", page)
+        meta, page = self.reader.files(self.version_path(label), (records.META, records.STATE_PAGE))
+        return page is not None and records.page_was_edited(meta or b"", page)
 
     def copy_aside(self, relative: str, occasion: str) -> str:
         """Like `set_aside`, but the file stays where it is too."""

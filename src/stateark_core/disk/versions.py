@@ -71,13 +71,13 @@ class VersionReader:
         self._guard = threading.Lock()
 
     def read(self, folder: str) -> Reading:
-        contents = self._contents(folder, _RECORDS)
+        contents = self.files(folder, _RECORDS)
         remembered = self._recent.get(folder)
         if remembered and remembered[0] == contents:
             return remembered[1]
         reading = self._parse(folder, contents)
         # Readers take no lock, so they may catch a revision half-way. A steady result is the truth.
-        while (reading.altered or reading.faults) and (again := self._contents(folder, _RECORDS)) != contents:
+        while (reading.altered or reading.faults) and (again := self.files(folder, _RECORDS)) != contents:
             contents, reading = again, self._parse(folder, again)
         if all(entry.sha256 or entry.pending for entry in reading.savepoint.files):
             self._remember(folder, contents, reading)
@@ -110,11 +110,11 @@ class VersionReader:
         return records.decode_journal(data)[0] if data else []
 
     def file(self, folder: str, name: str) -> bytes | None:
-        return self._contents(folder, (name,))[0]
+        return self.files(folder, (name,))[0]
 
-    def _contents(self, folder: str, names: tuple[str, ...]) -> tuple[bytes | None, ...]:
+    def files(self, folder: str, names: tuple[str, ...]) -> tuple[bytes | None, ...]:
         revision = revision_folder(folder)
-        if not fs.isdir(revision):
+        if not fs.access(revision, os.F_OK):
             return tuple(self._disk.read(f"{folder}/{name}") for name in names)
         # Files move from the revision into the folder, so the revision is looked at first.
         revised = [self._disk.read(f"{revision}/{name}") for name in names]

@@ -151,6 +151,8 @@ def decode_meta(data: bytes, folder: Path) -> Savepoint:
 
 def decode_outcomes(data: bytes) -> Savepoint:
     """Of a meta.json, only what its version retired and reworded. That is a small part of it, and of the time."""
+    if b'\n  "retired": [],' in data and b'"reworded"' not in data:
+        return Savepoint()
     meta = codec.parse(data)
     if not isinstance(meta, dict) or meta.get("format_version") not in _KNOWN_FORMATS:
         raise MalformedError("it is not a record of this format")

@@ -19,7 +19,7 @@ from stateark_core.model.state import Item, all_items, long_id, text_items
 from stateark_core.model.tending import Origin, Tending, decode_origins, encode_origins, short_id
 from stateark_core.model.text import day_of
 from stateark_core.model.versions import numbers
-from stateark_core.render.savepoint import GO_STALE, age_of, stamp_of
+from stateark_core.render.savepoint import GO_STALE, age_text
 
 _CACHE = ".origins-cache.json"
 # A shorter walk is quicker than a file is worth.
@@ -112,14 +112,15 @@ class Dates:
             date=date,
             version=label,
             source_platform=self._index.versions[label].source_platform if label else None,
-            saves_unchanged=min(map(self._saves_since, filter(None, [label, self._last_review])), default=0),
+            saves_unchanged=self._saves_unchanged(label),
         )
 
     def knows(self, item: Item) -> bool:
         return long_id(item.field, item.text) in self._origins
 
     def age(self, item: Item) -> str:
-        return age_of(self.of(item)) if item.field in GO_STALE else stamp_of(*self._date_and_version(item))
+        date, label = self._date_and_version(item)
+        return age_text(date, label, self._saves_unchanged(label) if item.field in GO_STALE else 0)
 
     def _date_and_version(self, item: Item) -> tuple[str, str | None]:
         date, version_id = self._origins.get(long_id(item.field, item.text)) or origin_in(self._savepoint)
@@ -128,9 +129,9 @@ class Dates:
     @functools.cached_property
     def due_for_review(self) -> int:
         """How many items came in since the last review or the first save, or 0 while they are few."""
-        items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
-        if len(items) < _NEW_ITEMS_FOR_A_REVIEW:
+        if len(self._origins) < _NEW_ITEMS_FOR_A_REVIEW:
             return 0
+        items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
         labels = self._index.labels_by_short_id
         # The first save is the first that said anything, which the one from `init` does not.
         brought = (labels.get(each.version_id) for each in self._origins.values())
@@ -144,11 +145,12 @@ class Dates:
         new = sum(places[label] > since for label in sources if label)
         return new if new >= _NEW_ITEMS_FOR_A_REVIEW else 0
 
-    def _saves_since(self, label: str) -> int:
-        own, other = (
-            bisect.bisect(self._branch, numbers(each), key=numbers) for each in (self._savepoint.version, label)
-        )
-        return max(own - other, 0)
+    def _saves_unchanged(self, label: str | None) -> int:
+        """The saves on this branch since the version `label`, or since a later review."""
+        if (since := max(map(numbers, filter(None, [label, self._last_review])), default=None)) is None:
+            return 0
+        own = bisect.bisect(self._branch, numbers(self._savepoint.version), key=numbers)
+        return max(own - bisect.bisect(self._branch, since, key=numbers), 0)
 
     @functools.cached_property
     def _branch(self) -> list[str]:

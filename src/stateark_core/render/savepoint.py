@@ -9,7 +9,7 @@ from stateark_core.model.journal import JournalEntry, as_unconfirmed, is_routine
 from stateark_core.model.limits import MAX_STATE_BYTES
 from stateark_core.model.results import DatedItem
 from stateark_core.model.savepoint import Finding, Savepoint
-from stateark_core.model.state import TEXT_FIELDS, Item, Reworded, Unconfirmed, item_label, list_items
+from stateark_core.model.state import TEXT_FIELDS, AnyItem, Item, Reworded, Unconfirmed, item_label, list_items
 from stateark_core.model.text import byte_length, clip, day_of, head_bytes, human_size, one_line, short_time
 from stateark_core.model.versions import MAIN
 from stateark_core.render.drift import fate
@@ -91,15 +91,14 @@ def review_request(new_items: int) -> str:
     return f"{new_items:,} items have come in unreviewed, and may outdate others. Review the project as your next step."
 
 
-def stamp_of(date: str, version: str | None) -> str:
-    return f"{date} {version or ''}".strip()
-
-
 def age_of(dated: DatedItem) -> str:
-    """Its date and version. For a step, a question or a text, also how long it has stood unchanged."""
-    stamp = stamp_of(dated.date, dated.version)
-    is_stale = dated.saves_unchanged >= _MANY_SAVES and dated.item.field in GO_STALE
-    return f"{stamp}, unchanged for {dated.saves_unchanged:,} saves" if is_stale else stamp
+    """Its date and version. Steps, questions and texts go stale by standing still, so for those it says that too."""
+    return age_text(dated.date, dated.version, dated.saves_unchanged if dated.item.field in GO_STALE else 0)
+
+
+def age_text(date: str, version: str | None, stale_for: int) -> str:
+    stamp = f"{date} {version or ''}".strip()
+    return f"{stamp}, unchanged for {stale_for:,} saves" if stale_for >= _MANY_SAVES else stamp
 
 
 def state_sections(savepoint: Savepoint, age: Callable[[Item], str] | None = None) -> dict[str, Section]:
@@ -109,25 +108,27 @@ def state_sections(savepoint: Savepoint, age: Callable[[Item], str] | None = Non
         if isinstance(value := getattr(savepoint.state, field), str):
             aside = age(Item(field, value)) if age and value.strip() else ""
             sections[field] = Section(title, text=value.strip(), weight=weight, aside=aside)
-        else:
-            items = list_items(savepoint.state, field) if value else []
-            section = Section(title, list(map(item_line, items)), weight=weight)
-            sections[field] = _dated(section, items, age) if items else section
-    doubts = [item for item in savepoint.unconfirmed if not is_routine(item)]
-    unconfirmed = Section(_UNCONFIRMED, list(map(unconfirmed_line, doubts)), noun="unconfirmed items")
-    return sections | {"unconfirmed": _dated(unconfirmed, doubts, age)}
+        elif value:
+            sections[field] = _dated(title, list_items(savepoint.state, field), item_line, age, weight=weight)
+    if doubts := [item for item in savepoint.unconfirmed if not is_routine(item)]:
+        sections["unconfirmed"] = _dated(_UNCONFIRMED, doubts, unconfirmed_line, age, noun="unconfirmed items")
+    return sections
 
 
-def _dated(section: Section, items: Sequence[Item], age: Callable[[Item], str] | None) -> Section:
+def _dated(
+    title: str,
+    items: Sequence[AnyItem],
+    line_of: Callable[[AnyItem], str],
+    age: Callable[[Item], str] | None,
+    weight: int = NORMAL,
+    noun: str = "",
+) -> Section:
     """A date that all items share stands once, under the heading."""
-    ages = list(map(age, items)) if age else []
-    if len(ages) > 1 and len(set(ages)) == 1:
-        return evolve(section, aside=ages[0])
-    return (
-        evolve(section, items=[f"{line} ({each})" for line, each in zip(section.items, ages, strict=True)])
-        if ages
-        else section
-    )
+    lines, ages = list(map(line_of, items)), list(map(age, items)) if age else []
+    is_shared = len(ages) > 1 and len(set(ages)) == 1
+    if ages and not is_shared:
+        lines = [f"{line} ({each})" for line, each in zip(lines, ages, strict=True)]
+    return Section(title, lines, weight=weight, noun=noun, aside=ages[0] if is_shared else "")
 
 
 def _file_sections(savepoint: Savepoint, in_inbox: Mapping[str, str], gone: Mapping[str, str | None]) -> list[Section]:
@@ -154,7 +155,7 @@ def resume_sections(
     taken_in: bool = False,
 ) -> list[Section]:
     state = state_sections(savepoint, age)
-    leading = [state.pop(field) for field in ("executive_summary", "resume_instructions", "constraints")]
+    leading = [state.pop(field, Section("")) for field in ("executive_summary", "resume_instructions", "constraints")]
     # A version from the TypeScript StateArk has no fingerprint, and no unconfirmed section to point to.
     hidden = _SHOWN_OTHERWISE if savepoint.fingerprint else ()
     shown = [warning_line(finding) for finding in warnings if finding.code not in (*hidden, "mirror_behind")]
