@@ -19,7 +19,7 @@ def common_ancestor(writer: Writer, ours: Sequence[str], theirs: Sequence[str], 
     changes that both sides have, and would read undoing such a change as no change, so they are merged.
     """
     labels = list(dict.fromkeys([*writer.index.merge_bases(ours, theirs), *attached_for_both(writer, ours, theirs)]))
-    common, read_text = Snapshot(), functools.partial(writer.read_text, look_in=look_in)
+    common, read = Snapshot(), functools.partial(writer.read, look_in=look_in)
     for number, label in enumerate(labels):
         head = version_head(writer.folder, writer.index, label)
         look_in.extend(head.look_in)
@@ -31,7 +31,7 @@ def common_ancestor(writer: Writer, ours: Sequence[str], theirs: Sequence[str], 
                 earlier,
                 common,
                 snapshot,
-                read_text,
+                read,
                 resolutions={},
                 theirs_is_newer=True,
             )
