@@ -137,19 +137,18 @@ class Disk:
 
     def open(self, path: str) -> IO[bytes]:
         """Open a regular file for reading. Anything else counts as missing."""
-        descriptor = self.retrying(_open_regular, path)
+        descriptor, _ = self.retrying(_open_regular, path)
         return open(descriptor, "rb", buffering=0)
 
     def read(self, path: str) -> bytes | None:
         """The file's bytes, or None when there is no such file."""
         try:
-            descriptor = self.retrying(_open_regular, path)
+            descriptor, size = self.retrying(_open_regular, path)
         except FileNotFoundError:
             return None
         # Most files are small records, for which a stream would cost as much as the reading.
         try:
-            data = os.read(descriptor, _SNIFFED_BYTES)
-            if not os.read(descriptor, 1):
+            if size < CHUNK_BYTES and len(data := os.read(descriptor, size + 1)) == size:
                 return data
             with open(descriptor, "rb", buffering=0, closefd=False) as stream:
                 stream.seek(0)
@@ -308,7 +307,8 @@ class Disk:
             os.close(descriptor)
 
 
-def _open_regular(path: str) -> int:
+def _open_regular(path: str) -> tuple[int, int]:
+    """A descriptor, and the size of the file."""
     missing = FileNotFoundError(errno.ENOENT, "No such file", path)
     try:
         descriptor = fs.open_descriptor(path, _READ_FLAGS)
@@ -318,8 +318,8 @@ def _open_regular(path: str) -> int:
         if error.errno in (errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.ENXIO) or fs.isdir(path):
             raise missing from error
         raise
-    if stat.S_ISREG(os.fstat(descriptor).st_mode):
-        return descriptor
+    if stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+        return descriptor, status.st_size
     os.close(descriptor)
     raise missing
 
