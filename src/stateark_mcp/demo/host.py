@@ -16,10 +16,10 @@ from stateark_mcp.demo.sandbox import PYTHON, STATEARK, Sandbox
 
 
 class Chat:
-    """One session in the host `name`, in the sandbox's working folder."""
+    """One session in `host`, in the sandbox's working folder."""
 
-    def __init__(self, sandbox: Sandbox, name: str, portal: BlockingPortal, client: Client) -> None:
-        self._sandbox, self._name, self._portal, self._client = sandbox, name, portal, client
+    def __init__(self, sandbox: Sandbox, host: str, portal: BlockingPortal, client: Client) -> None:
+        self._sandbox, self.host, self._portal, self._client = sandbox, host, portal, client
         self._session = str(uuid.uuid4())
         self._transcript = sandbox.home / f"{self._session}.jsonl"
 
@@ -35,7 +35,7 @@ class Chat:
     def hook(self, event: str, **fields: str) -> str:
         """What the hook gives the model, if anything."""
         call = {"session_id": self._session, "cwd": str(self._sandbox.folder), **fields}
-        program = (*PYTHON, "stateark_mcp.session_hook", "--host", self._name, "--event", event)
+        program = (*PYTHON, "stateark_mcp.session_hook", "--host", self.host, "--event", event)
         reply = json.loads(self._sandbox.run(*program, stdin=json.dumps(call)) or "{}")
         return str(reply.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
@@ -56,10 +56,10 @@ class Chat:
 
 
 @contextlib.contextmanager
-def chat_in(sandbox: Sandbox, name: str) -> Iterator[Chat]:
+def chat_in(sandbox: Sandbox, host: str) -> Iterator[Chat]:
     program, *arguments = (*STATEARK, "serve", "stdio")
     server = StdioServerParameters(command=program, args=arguments, cwd=sandbox.folder, env=sandbox.variables)
     # Closing the stack keeps an error from the client, which would wrap it in an exception group.
     with contextlib.closing(contextlib.ExitStack()) as stack:
         portal = stack.enter_context(start_blocking_portal())
-        yield Chat(sandbox, name, portal, stack.enter_context(portal.wrap_async_context_manager(Client(server))))
+        yield Chat(sandbox, host, portal, stack.enter_context(portal.wrap_async_context_manager(Client(server))))

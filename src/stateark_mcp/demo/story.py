@@ -56,12 +56,11 @@ def _start(sandbox: Sandbox) -> None:
 def _save(sandbox: Sandbox, chat: Chat) -> None:
     screen.scene("2. Monday: a chat in Claude Code")
     screen.line("You:", "Print the times in UTC. And no scraping: the port's site changes monthly. Savepoint", "cyan")
-    reply = chat.call(
-        "savepoint",
+    reply = _savepoint(
+        sandbox,
+        chat,
         "with the decision, the rejected approach and tides.py",
-        **_on_latest(sandbox),
         title="A week of tides",
-        source_platform="claude-code",
         state={"executive_summary": "Printable tide tables for a sailing club."},
         add={
             "decisions": [_OLD_DECISION],
@@ -89,12 +88,11 @@ def _resume(sandbox: Sandbox, chat: Chat) -> None:
     screen.line("You:", prompt, "cyan")
     screen.answer(chat.hook("prompt", prompt=prompt))
     screen.line("You:", "Right, never mind. Savepoint", "cyan")
-    reply = chat.call(
-        "savepoint",
+    reply = _savepoint(
+        sandbox,
+        chat,
         "with what Monday's chat left unsaved",
-        **_on_latest(sandbox),
         title="Local time",
-        source_platform="codex",
         add={"decisions": [_NEW_DECISION]},
         artifacts=[{"transfer": "path", "path": "tides.py"}],
     )
@@ -105,12 +103,11 @@ def _review(sandbox: Sandbox, chat: Chat) -> None:
     screen.scene("5. A review retires what no longer holds")
     screen.line("You:", "Review", "cyan")
     screen.answer(chat.call("review_project"), "Related items")
-    reply = chat.call(
-        "savepoint",
+    reply = _savepoint(
+        sandbox,
+        chat,
         "to retire the older one, with the reason",
-        **_on_latest(sandbox),
         title="Review",
-        source_platform="codex",
         retire=[{"item": _OLD_DECISION, "reason": "a member misread it and missed the tide"}],
         reviewed=True,
     )
@@ -152,7 +149,7 @@ def _command(sandbox: Sandbox, *arguments: str) -> str:
     return sandbox.run(*STATEARK, *arguments)
 
 
-def _on_latest(sandbox: Sandbox) -> dict[str, str]:
-    """The arguments that a model copies from the last reply."""
-    latest = Store(sandbox.store, discover=False).project(_PROJECT).get()
-    return {"project_name": _PROJECT, "base_version": latest.version}
+def _savepoint(sandbox: Sandbox, chat: Chat, gist: str, **changes: object) -> str:
+    """On the latest version, which a model would copy from the last reply."""
+    base = Store(sandbox.store, discover=False).project(_PROJECT).get().version
+    return chat.call("savepoint", gist, project_name=_PROJECT, base_version=base, source_platform=chat.host, **changes)
