@@ -23,7 +23,6 @@ def announced(root: Path, site: Site) -> Iterator[None]:
     """A read-only store is served all the same."""
     record, content = _record(root), json.dumps({"port": site.port, "run": site.run_id}).encode()
     with suppress_and_log(OSError, StorageError):
-        record.path.parent.mkdir(parents=True, exist_ok=True)
         record.write(content)
     try:
         yield

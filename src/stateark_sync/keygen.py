@@ -3,20 +3,16 @@
 import os
 from pathlib import Path
 
-from stateark_core import MirrorError
+from stateark_core import Files, MirrorError
 from stateark_core.cli import needs_extra
 
 
 def write_identity(path: Path) -> None:
     with needs_extra("sync"):
         from pyrage import x25519  # type: ignore[import-untyped]
-    identity = x25519.Identity.generate()
+    content = f"# The key of a StateArk mirror. Keep a copy on another machine.\n{x25519.Identity.generate()}\n"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(f"# The key of a StateArk mirror. Keep a copy on another machine.\n{identity}\n".encode())
-            file.flush()
-            os.fsync(file.fileno())
+        Files().create(path, content.encode(), private=True)
     except OSError as error:
         if isinstance(error, FileExistsError) and os.path.lexists(path):
             raise MirrorError(

@@ -4,11 +4,11 @@ import contextlib
 import glob
 import os
 import stat
-import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from stateark_core import Files
 from stateark_mcp.hosts.document import ConfigError, Document
 from stateark_mcp.logs import suppress_and_log
 
@@ -21,7 +21,8 @@ def read(path: Path) -> bytes | None:
         try:
             if not stat.S_ISREG(path.stat().st_mode):
                 raise ConfigError(path, "it is not a file")
-            return path.read_bytes()
+            with Files().open(path) as stream:
+                return stream.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -41,45 +42,27 @@ def backups(path: Path) -> Iterator[Document]:
 def replace(path: Path, old: bytes | None, new: bytes | None) -> Path | None:
     """Swap the content `old` for `new`, where None is no file. Returns the backup."""
     # The link stays and its target changes. The backup stays out of the target's folder, often a repository.
-    target = Path(os.path.realpath(path))
+    target, files, backup = Path(os.path.realpath(path)), Files(), None
+
+    def require_unchanged() -> None:
+        if read(path) != old:
+            raise ConfigError(path, "another program has just changed it, so try again")
+
     with _explained(path):
         original = None if old is None else target.stat()
         if original and not (original.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
             raise ConfigError(path, "it is read-only")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        backup = None
-        with _staged(target, new or b"", original) as staged:
-            if old is not None:
-                time = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
-                backup = path.with_name(_BACKUP.format(name=path.name, time=time))
-                with _staged(backup, old, original) as copy:
-                    os.replace(copy, backup)
-            if read(path) != old:
-                raise ConfigError(path, "another program has just changed it, so try again")
-            if new is None:
-                target.unlink()
-            else:
-                os.replace(staged, target)
+        if old is not None:
+            time = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%fZ")
+            backup = path.with_name(_BACKUP.format(name=path.name, time=time))
+            files.write(backup, old, like=original)
+        if new is None:
+            require_unchanged()
+            files.delete(target)
+        else:
+            # Configs hold keys, so a new one is private.
+            files.write(target, new, private=True, like=original, check=require_unchanged)
         return backup
-
-
-@contextlib.contextmanager
-def _staged(beside: Path, content: bytes, like: os.stat_result | None) -> Iterator[str]:
-    """A finished temporary file. Configs hold keys, so one with no model is private."""
-    descriptor, name = tempfile.mkstemp(dir=beside.parent, prefix=".stateark-", suffix=".tmp")
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        if like:
-            if hasattr(os, "chown"):
-                with suppress_and_log(PermissionError):
-                    os.chown(name, like.st_uid, like.st_gid)
-            os.chmod(name, stat.S_IMODE(like.st_mode))
-        yield name
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
