@@ -35,10 +35,13 @@ class ToolHandlers:
         self._writers = anyio.CapacityLimiter(_WRITER_THREADS)
         self._tools: tuple[Tool, ...] | None = None
         self.in_flight = 0
+        self.were_listed = anyio.Event()
 
     async def list_tools(self, _context: Any, _params: Any) -> types.ListToolsResult:
         with self._counted():
-            return types.ListToolsResult(tools=list(map(_described, await self._offered())))
+            result = types.ListToolsResult(tools=list(map(_described, await self._offered())))
+        self.were_listed.set()
+        return result
 
     async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         with self._counted():

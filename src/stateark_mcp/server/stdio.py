@@ -20,6 +20,7 @@ from stateark_mcp.tools.toolbox import Toolbox
 
 _PIECE_BYTES = 1 << 20
 _SETTLE_SECONDS = 0.05
+_GREETING_SECONDS = 2
 
 
 class _Requests:
@@ -64,12 +65,21 @@ async def _serve(store: Store) -> None:
     )
     # A private descriptor: at exit, Python must not wait for a thread that is still reading sys.stdin.
     requests: Any = _Requests(os.fdopen(os.dup(sys.stdin.fileno()), "rb", closefd=False), tools)
-    async with stdio_server(stdin=requests) as (reading, writing):
+    async with stdio_server(stdin=requests) as (reading, writing), anyio.create_task_group() as tasks:
         requests.replies = writing
+        tasks.start_soon(_push_unsent, store, tools)
         await server.run(reading, writing, server.create_initialization_options())
+        tasks.cancel_scope.cancel()
+
+
+async def _push_unsent(store: Store, tools: ToolHandlers) -> None:
+    """Its imports would share the interpreter with the first answers, which the host is timing."""
+    with anyio.move_on_after(_GREETING_SECONDS):
+        await tools.were_listed.wait()
+        await anyio.sleep(_SETTLE_SECONDS)
+    store.mirror.push_unsent()
 
 
 def serve_stdio(store: Store) -> None:
-    store.mirror.push_unsent()
     with contextlib.suppress(KeyboardInterrupt):
         anyio.run(_serve, store)
