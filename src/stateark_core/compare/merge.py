@@ -132,8 +132,6 @@ def _in_utf8(read: Reader, entry: FileEntry) -> bytes:
     """A file that is in UTF-8 already is checked a block at a time, and never held as a string."""
     try:
         data = read(entry)
-        if data is None or isinstance(data, str):
-            return _not_text() if data is None else data.encode()
         if entry.encoding:
             text = as_text(data, entry.encoding)
             del data
@@ -146,10 +144,6 @@ def _in_utf8(read: Reader, entry: FileEntry) -> bytes:
         return data
     except (DamagedError, UnicodeDecodeError) as error:
         raise _NotTextError from error
-
-
-def _not_text() -> bytes:
-    raise _NotTextError
 
 
 def _chosen(ours: FileEntry | None, theirs: FileEntry | None, resolution: Resolution) -> FileEntry | _Rewritten | None:
