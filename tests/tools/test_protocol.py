@@ -9,6 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from stateark_core import Artifact
 from support import REPOSITORY, STATEARK, Server
 
 READERS = {
@@ -91,6 +92,19 @@ def test_only_json_rpc_reaches_stdout_and_the_last_call_is_answered_after_stdin_
     assert [answer["id"] for answer in answers] == [1, 2]
     assert "Saved p v0.1" in answers[1]["result"]["content"][0]["text"]
     assert "DEBUG" in done.stderr
+
+
+def test_a_server_that_compiles_the_sdks_models_at_first_use_gives_every_sort_of_answer(root, shop, tmp_path):
+    """Forked servers have imported the SDK in the usual way."""
+    shop.link(tmp_path)
+    shop.save(artifacts=[Artifact.binary("a.png", b"\x89PNG\r\n\x1a\n\0")])
+    with Server(root, cold=True, roots=[tmp_path], STATEARK_STRUCTURED_OUTPUT=1) as server:
+        assert server.request("ping")["result"] == {}
+        assert "linked" in server.call("resume_project").text and server.call("list_projects").fields
+        assert "image" in [block["type"] for block in server.call("get_artifact", artifact_name="a.png").blocks]
+        assert "error" in server.request("tools/call", {"name": "nothing"})
+        address = "stateark://projects/shop/files/a.png"
+        assert server.request("resources/read", {"uri": address})["result"]["contents"][0]["blob"]
 
 
 def test_lone_surrogates_and_nul_are_saved_and_the_server_keeps_answering(serve):
