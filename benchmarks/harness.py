@@ -78,9 +78,9 @@ async def median_seconds(work: Callable[[int], Awaitable[object]], runs: int) ->
     return statistics.median([await seconds(work(run)) for run in range(runs)])
 
 
-def disk_use(root: Path) -> int:
+def disk_use(root: Path, pattern: str = "*") -> int:
     """The bytes that files and folders take up, counting a hard-linked file once."""
-    files = {(s.st_dev, s.st_ino): s for path in root.rglob("*") if (s := path.lstat())}
+    files = {(s.st_dev, s.st_ino): s for path in root.rglob(pattern) if (s := path.lstat())}
     return sum(getattr(status, "st_blocks", status.st_size / 512) * 512 for status in files.values())
 
 

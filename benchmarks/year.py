@@ -64,7 +64,12 @@ async def measure(python: str, roots: list[Path]) -> None:
     for root, size in zip(roots, _SIZES, strict=True):
         if not root.exists():
             _run(python, root, str(Path(__file__).with_name("year_of_use.py")), str(root), str(size))
-    few, many = map(disk_use, roots)
+    disk = {
+        "Disk": [disk_use(root) for root in roots],
+        "Of that, `state.json` and `manifest.json`": [
+            disk_use(root, "state.json") + disk_use(root, "manifest.json") for root in roots
+        ],
+    }
     times: list[dict[str, list[float]]] = [defaultdict(list) for _ in roots]
     chance = random.Random()
     # The two take turns, so that the machine's moods fall on both alike.
@@ -75,7 +80,8 @@ async def measure(python: str, roots: list[Path]) -> None:
     for work in times[0]:
         short, long = (statistics.median(taken[work]) for taken in times)
         print(f"| {work} | {ms(short)} | {ms(long)} | {long / short:.1f} |")
-    print(f"| Disk | {few / 1e6:,.1f} MB | {many / 1e6:,.0f} MB | {many / few:.1f} |")
+    for part, (few, many) in disk.items():
+        print(f"| {part} | {few / 1e6:,.1f} MB | {many / 1e6:,.0f} MB | {many / few:.1f} |")
 
 
 if __name__ == "__main__":
