@@ -19,9 +19,10 @@ from year_of_use import PROJECT, file_name, line_of_code, statement
 _SIZES = (100, 1000)
 _ROUNDS, _SAVES_A_ROUND = 5, 3
 _TIMED_VERIFY = """
-import time, stateark_core
-store, start = stateark_core.Store(), time.perf_counter()
-assert not store.verify().problems
+import sys, time, stateark_core
+store, start = stateark_core.Store(sys.argv[1]), time.perf_counter()
+found = store.verify()
+assert found.versions and not found.problems
 print(time.perf_counter() - start)
 """
 
@@ -57,7 +58,7 @@ async def _round(python: str, root: Path, chance: random.Random, times: dict[str
             await take("A search after a save", ask("search", query=question(chance)))
             await take("Search", ask("search", query=question(chance)))
         await take("Diff from first to last", ask("diff_savepoints", from_version="v0.1"))
-    times["Verify"].append(float(_run(python, root, "-c", _TIMED_VERIFY)))
+    times["Verify"].append(float(_run(python, root, "-c", _TIMED_VERIFY, str(root))))
 
 
 async def measure(python: str, roots: list[Path]) -> None:
