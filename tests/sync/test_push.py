@@ -10,7 +10,7 @@ from reliability.faults import posix_only
 from sync.stores import Watched, decisions, holds, labels, offline, record_of, save
 
 from stateark_core import Artifact, InvalidInputError, MirrorError, MirrorUnavailableError, State
-from support import overwrite, tree
+from support import overwrite, symlink, tree
 
 
 def test_without_a_mirror_nothing_is_sent(store):
@@ -115,7 +115,7 @@ def test_an_obstacle_in_a_records_place_is_not_taken_for_the_record(machine, mir
     store = machine("a")
     save(store, "a")
     (path := record_of(mirror, "v0.1")).unlink()
-    path.mkdir() if obstacle == "folder" else path.symlink_to(mirror / "stateark-mirror.json")
+    path.mkdir() if obstacle == "folder" else symlink(path, mirror / "stateark-mirror.json")
     assert "is a link or a folder" in store.mirror.push().problems[0]
     assert store.project("shop").get().cloud_sync == "failed"
 
