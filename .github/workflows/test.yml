@@ -37,9 +37,25 @@ jobs:
           cache: pip
       - name: Install
         run: python -m pip install -e ".[test]"
+      - name: Install the first release, for tests/releases
+        # One of its dependencies has no wheels for the newest Python.
+        if: matrix.python == '3.11'
+        shell: bash
+        env:
+          STATEARK_TEST_FIRST_RELEASE: ${{ runner.temp }}/first-release
+        run: |
+          echo "STATEARK_TEST_FIRST_RELEASE=$STATEARK_TEST_FIRST_RELEASE" >>"$GITHUB_ENV"
+          mkdir -p "$STATEARK_TEST_FIRST_RELEASE/source"
+          git archive d458059 | (cd "$STATEARK_TEST_FIRST_RELEASE/source" && tar -xf -)
+          cd "$STATEARK_TEST_FIRST_RELEASE"
+          python -m venv --without-pip env
+          python -m pip --python env install "./source[all]"
       - name: The demo
         run: stateark demo
       - name: Save and resume over stdio
         run: python .ci/round_trip.py
       - name: The tests
         run: python -m pytest -n auto
+        env:
+          # A runner's own nginx is not the one that the test is written for.
+          STATEARK_TEST_NGINX: none
