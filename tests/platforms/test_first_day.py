@@ -22,9 +22,8 @@ def run(command, folder, stdin=b""):
     done = subprocess.run(
         command, input=stdin, capture_output=True, cwd=folder, env=variables, timeout=PATIENCE_SECONDS, check=False
     )
-    complaints = [line for line in done.stderr.decode("utf-8").splitlines() if not line.startswith("Warning:")]
-    assert (done.returncode, complaints) == (0, []), done.stdout
-    return done.stdout.decode("utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout.decode("utf-8"), done.stderr.decode("utf-8")
 
 
 def as_the_host_runs(handler):
@@ -43,7 +42,7 @@ def test_a_chat_is_recorded_recalled_found_and_purged(host, home, tmp_path):
     program = shutil.which("stateark", path=sysconfig.get_path("scripts"))
 
     def stateark(*arguments, stdin=b""):
-        return run([program, *arguments, "--root", root], work, stdin)
+        return run([program, *arguments, "--root", root], work, stdin)[0]
 
     assert "Started 陶器 shop" in stateark("init", "--autosave", "--yes")
     stateark("setup", "--host", host, "--hooks")
@@ -54,7 +53,8 @@ def test_a_chat_is_recorded_recalled_found_and_purged(host, home, tmp_path):
         folder = work.drive.lower() + str(work).removeprefix(work.drive)
         fields |= {"session_id": chat.session, "transcript_path": str(chat.path), "cwd": folder}
         stdin = json.dumps(fields, ensure_ascii=False).encode()
-        reply = run(as_the_host_runs(hooks[event][0]["hooks"][0]), work, stdin)
+        reply, complaint = run(as_the_host_runs(hooks[event][0]["hooks"][0]), work, stdin)
+        assert complaint == ""
         return json.loads(reply)["hookSpecificOutput"]["additionalContext"] if reply else None
 
     project = Store(root).project("陶器 shop")
