@@ -25,6 +25,11 @@ def _fraction(sha256: str | None) -> int:
     return (number % 9_999_991 + 1) * _NTFS_TICK
 
 
+def clock_tick(modified_ns: int) -> int:
+    """For how long a second write may leave a file's time as it is. FAT, which has no fractions, takes two seconds."""
+    return _SECOND // 50 if modified_ns % _SECOND else 2 * _SECOND
+
+
 def stamp(path: str, sha256: str | None, modified_ns: int | None = None) -> None:
     """Mark a file whose content has just been written or verified."""
     seconds = (time.time_ns() - _SECOND if modified_ns is None else modified_ns) // _SECOND

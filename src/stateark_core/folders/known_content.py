@@ -13,14 +13,12 @@ from collections.abc import Iterable
 
 from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
+from stateark_core.disk.stamps import clock_tick
 from stateark_core.logs import suppress_and_log
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.limits import MAX_FILES
 
 _CACHE = ".disk-cache"
-_SECOND = 1_000_000_000
-# A second change within one tick of the file system's clock would leave the times as they are.
-_TICK_NS, _COARSE_TICK_NS = _SECOND // 50, 2 * _SECOND
 _MOST_KEPT = 3 * MAX_FILES
 
 
@@ -66,7 +64,7 @@ class KnownContent:
     def remember(self, status: os.stat_result, sha256: str, read_at: int) -> None:
         """`status` and the time `read_at` must both be from before the file was read."""
         changed_at = max(status.st_mtime_ns, status.st_ctime_ns)
-        if read_at - changed_at > (_TICK_NS if status.st_mtime_ns % _SECOND else _COARSE_TICK_NS):
+        if read_at - changed_at > clock_tick(status.st_mtime_ns):
             self._new.append(_token(status, sha256))
 
     def store(self) -> None:

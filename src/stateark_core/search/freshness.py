@@ -9,13 +9,10 @@ from stateark_core.disk import fs
 from stateark_core.disk.folder import NAMES_FILE, PURGED_FILE, ProjectFolder
 from stateark_core.disk.index import INDEX_FILE
 from stateark_core.disk.revision import unfinished_revisions
+from stateark_core.disk.stamps import clock_tick
 from stateark_core.disk.strays import conflicted_journals
 from stateark_core.model.records import JOURNAL, MANIFEST, META, STATE
 from stateark_core.model.versions import is_label, numbers
-
-_SECOND = 1_000_000_000
-# A second write within one tick of the filesystem's clock leaves the time as it was. FAT ticks every two seconds.
-_FINE_TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
 
 # A file's time and size, or None when it is missing.
 FileTime = tuple[int, int] | None
@@ -84,6 +81,6 @@ def glance_at(folder: ProjectFolder) -> Glance | None:
     paths = (folder.path, *(f"{folder.path}/{name}" for name in watched))
     times = list(map(file_time, paths))
     moments = [each[0] for each in times if each]
-    if any(abs(now - moment) < (_FINE_TICK if moment % _SECOND else _COARSE_TICK) for moment in moments):
+    if any(abs(now - moment) < clock_tick(moment) for moment in moments):
         return None
     return Glance(paths, times)
