@@ -129,7 +129,20 @@ def encode_journal(entries: Iterable[JournalEntry]) -> bytes:
 
 def decode_meta(data: bytes, folder: Path) -> Savepoint:
     """A savepoint without its state, files and journal. The folder's name is its version."""
-    meta = codec.parse(data)
+    return _structure_meta(codec.parse(data), folder)
+
+
+def decode_meta_apart(data: bytes, folder: Path) -> tuple[Savepoint, list[tuple[str, str]]]:
+    """Like `decode_meta`, but the unconfirmed items, which may be thousands, come apart: each one's field and text."""
+    try:
+        meta = codec.parse(data)
+        unconfirmed = [(str(row["field"]), str(row["text"])) for row in meta.pop("unconfirmed", None) or ()]
+    except (AttributeError, KeyError, TypeError) as error:
+        raise MalformedError("its unconfirmed items have the wrong shape") from error
+    return _structure_meta(meta, folder), unconfirmed
+
+
+def _structure_meta(meta: Any, folder: Path) -> Savepoint:
     if not isinstance(meta, dict):
         raise MalformedError("it is not a JSON object")
     if meta.get("format_version") not in _KNOWN_FORMATS:

@@ -3,8 +3,11 @@
 import bisect
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
 
 from attrs import evolve, frozen
 
@@ -12,7 +15,8 @@ from stateark_core.disk import fs
 from stateark_core.disk.folder import ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.logs import suppress_and_log
-from stateark_core.model import codec
+from stateark_core.model import codec, records
+from stateark_core.model.journal import is_routine
 from stateark_core.model.results import DatedItem
 from stateark_core.model.savepoint import Savepoint, tending_of
 from stateark_core.model.state import Item, all_items, long_id, text_items
@@ -72,27 +76,52 @@ def _known_tendings(folder: ProjectFolder, savepoint: Savepoint) -> Iterator[Ten
             yield cached.tending
 
 
+@frozen
+class _Passed:
+    """What the walk through history needs of a version."""
+
+    origin: Origin
+    tending: Tending | None
+    ids: set[str]
+
+    @classmethod
+    def of(cls, savepoint: Savepoint) -> Self:
+        ids = {long_id(item.field, item.text) for item in statements(savepoint)}
+        return cls(origin_in(savepoint), tending_of(savepoint), ids)
+
+    @classmethod
+    def read(cls, folder: ProjectFolder, label: str) -> Self:
+        """An upgrade walks a year of versions at the first Resume, so this builds no more of each than it must."""
+        path = folder.version_path(label)
+        meta, state = folder.reader.files(path, (records.META, records.STATE))
+        try:
+            bare, unconfirmed = records.decode_meta_apart(meta or b"", Path(path))
+            passed = cls.of(evolve(bare, state=records.decode_state(state or b"")))
+        except codec.MalformedError:
+            return cls.of(folder.read(label).savepoint)
+        passed.ids.update(itertools.starmap(long_id, unconfirmed))
+        return passed
+
+
 def _from_history(
     folder: ProjectFolder, index: VersionIndex, savepoint: Savepoint, wanted: set[str]
 ) -> tuple[Tending, dict[str, Origin], int]:
     """Follow each statement back through the versions that hold it, to one that records its origin or brought it."""
     origins: dict[str, Origin] = {}
     nearest, walked = None, 0
-    waiting = [(savepoint, wanted)]
+    waiting = [(savepoint.version, _Passed.of(savepoint), wanted)]
     while waiting:
-        version, ids = waiting.pop()
-        nearest, walked = nearest or tending_of(version), walked + 1
-        recorded = decode_origins(tending_of(version) or Tending())
+        label, version, ids = waiting.pop()
+        nearest, walked = nearest or version.tending, walked + 1
+        recorded = decode_origins(version.tending or Tending())
         origins |= {each: recorded[each] for each in ids & recorded.keys()}
         ids = ids - recorded.keys()
-        for label in (
-            index.versions[version.version].parent_versions if ids and version.version in index.versions else ()
-        ):
-            parent = folder.read(label).savepoint
-            if held := ids.intersection(long_id(item.field, item.text) for item in statements(parent)):
-                waiting.append((parent, held))
+        for earlier in index.versions[label].parent_versions if ids and label in index.versions else ():
+            parent = _Passed.read(folder, earlier)
+            if held := ids & parent.ids:
+                waiting.append((earlier, parent, held))
                 ids = ids - held
-        origins |= dict.fromkeys(ids, origin_in(version))
+        origins |= dict.fromkeys(ids, version.origin)
     return nearest or Tending(), origins, walked
 
 
@@ -131,7 +160,7 @@ class Dates:
         """How many items came in since the last review or the first save, or 0 while they are few."""
         if len(self._origins) < _NEW_ITEMS_FOR_A_REVIEW:
             return 0
-        items = [*all_items(self._savepoint.state), *self._savepoint.unconfirmed]
+        items = [*all_items(self._savepoint.state), *itertools.filterfalse(is_routine, self._savepoint.unconfirmed)]
         labels = self._index.labels_by_short_id
         # The first save is the first that said anything, which the one from `init` does not.
         brought = (labels.get(each.version_id) for each in self._origins.values())
