@@ -1,9 +1,9 @@
 """The project's journal of notes that no version has taken in yet."""
 
 import itertools
-import os
 from collections.abc import Collection, Sequence
 
+from stateark_core.disk import fs
 from stateark_core.disk.folder import SET_ASIDE, ProjectFolder
 from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.strays import conflicted_journals
@@ -46,7 +46,7 @@ class Journal:
         if fragments or (remaining and len(remaining) < len(entries)):
             self.rewrite(remaining)
         elif entries and not remaining:
-            self._disk.retrying(os.truncate, self._path, 0)
+            self._disk.retrying(fs.truncate, self._path, 0)
 
     def rewrite(self, entries: Sequence[JournalEntry]) -> None:
         """Replace the journal. Lines that are not entries are set aside, not dropped."""
