@@ -55,8 +55,8 @@ class Context:
                 self.disk.replace(f"{self.root}/{name}", [text.encode()])
 
     def heal_index(self, folder: ProjectFolder, index: VersionIndex) -> None:
-        """A reader rewrites a stale project.json only if that needs no waiting, and the store allows it."""
-        if index.stale and index.versions and fs.access(folder.path, os.W_OK):
+        """A reader rewrites a stale or older project.json only if that needs no waiting, and the store allows it."""
+        if (index.stale or index.from_first_release) and index.versions and fs.access(folder.path, os.W_OK):
             with suppress_and_log(BusyError, OSError), self.locks.hold(folder.slug, wait=False):
                 if (current := folder.index()).versions:
                     folder.write_index(current)

@@ -4,6 +4,7 @@ import contextlib
 import heapq
 import itertools
 import os
+from collections.abc import Callable
 
 from attrs import field, frozen
 
@@ -11,6 +12,7 @@ from stateark_core.disk import fs
 from stateark_core.disk.contents import STAGING_PREFIX
 from stateark_core.disk.files import TEMPORARY_PREFIX, Disk, random_suffix
 from stateark_core.disk.folder import NAMES_FILE, ProjectFolder
+from stateark_core.disk.index import VersionIndex
 from stateark_core.disk.versions import VersionReader
 from stateark_core.errors import NotFoundError
 from stateark_core.model.file_names import is_contained
@@ -146,12 +148,16 @@ class Catalog:
     def note_changed_options(self) -> None:
         self._disk.replace(f"{self._root}/{_OPTIONS_CHANGED}", [random_suffix().encode()], durable=False)
 
-    def applying_everywhere(self) -> list[ProjectFolder]:
+    def applying_everywhere(self, heal: Callable[[ProjectFolder, VersionIndex], None]) -> list[ProjectFolder]:
         """Every Resume asks, so all projects are looked at only when one has come, gone or changed its options."""
         status = fs.stat(self.path)
         signature = status.st_mtime_ns, status.st_nlink, self._disk.read(f"{self._root}/{_OPTIONS_CHANGED}")
         if signature != self._everywhere[0]:
-            self._everywhere = signature, [folder for folder in self.all_folders() if folder.may_have_options()]
+            with_options = []
+            for folder in filter(ProjectFolder.may_have_options, self.all_folders()):
+                heal(folder, index := folder.index())
+                with_options += [folder] if index.options else []
+            self._everywhere = signature, with_options
         return [each for each in self._everywhere[1] if (o := each.index().options) and o.applies_everywhere]
 
     def free_folder(self, name: str, *, own_slug: str | None = None, wished_slug: str = "") -> ProjectFolder:

@@ -146,7 +146,8 @@ class ProjectFolder:
             self._seen = None
             if len(listing) - len(others) == len(index.versions) and not any(map(is_label, others)):
                 names = self.disk.read(f"{self.path}/{NAMES_FILE}") if NAMES_FILE in others else None
-                self._seen = _Seen(listing, data, names, evolve(index, other_names=tuple(sorted(others)), stale=False))
+                written = evolve(index, other_names=tuple(sorted(others)), stale=False, from_first_release=False)
+                self._seen = _Seen(listing, data, names, written)
                 self._named = _Named(self._name_signature(), index.name, index.newest or "")
 
     def parsed_journal(self) -> tuple[list[JournalEntry], list[str]]:
@@ -196,6 +197,7 @@ class ProjectFolder:
             highest_remembered=stored.highest_version if is_label(stored.highest_version) else None,
             other_names=tuple(sorted(set(listing).difference(labels))),
             stale=stale,
+            from_first_release=stored.options_through != stored.highest_version,
             unknown_keys=stored.unknown_keys,
         )
 

@@ -62,6 +62,8 @@ class VersionIndex:
     other_names: tuple[str, ...] = ()
     # True when project.json disagrees with the folders.
     stale: bool = False
+    # True when the first release wrote project.json last, so that versions had to be read for their options.
+    from_first_release: bool = False
     unknown_keys: Mapping[str, Any] = field(factory=dict)
     # `versions` as JSON, once a save has encoded them. Encoding 1,000 again would double the time of each save.
     encoded_versions: bytes = b""
@@ -167,6 +169,7 @@ class VersionIndex:
             description=savepoint.project_description or self.description,
             options=later_options(self.options, options_of(savepoint)),
             stale=False,
+            from_first_release=False,
             encoded_versions=b",\n".join(filter(None, [earlier, _encode_versions([info])])),
         )
 

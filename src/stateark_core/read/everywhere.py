@@ -20,7 +20,7 @@ def everywhere_section(context: Context, own: ProjectFolder) -> Section:
     """The items carry no ids, since they can be retired only in their own project. The newest are kept."""
     names = []
     dated: list[DatedItem] = []
-    for folder in (each for each in context.catalog.applying_everywhere() if each is not own):
+    for folder in (each for each in context.catalog.applying_everywhere(context.heal_index) if each is not own):
         with suppress_and_log(DamagedError):
             index = folder.index()
             savepoint = branch_head(folder, index).savepoint
