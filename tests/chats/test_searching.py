@@ -1,5 +1,6 @@
 """Search finds turns, with their neighbours."""
 
+import random
 import shutil
 
 from chats.talk import assistant, days_ago, exchanges, places_holding, user
@@ -26,6 +27,18 @@ def test_a_neighbour_s_words_count_but_not_another_chat_s(store, shop):
     for name in "cd":
         shop.chats.record("codex", name, [user("About the invoices")])
     assert next(text for text in found(store, "invoice timeout") if "timeout" in text).endswith("90 s")
+
+
+def test_a_limit_gives_the_start_of_the_whole_list(store, shop):
+    chance, words = random.Random(1), ["proxy", "port", "timeout", *(f"word{letter}" for letter in "abcdefghijklmnop")]
+    for session in range(8):
+        texts = (" ".join(chance.choices(words, k=chance.randint(2, 12))) for _ in range(40))
+        turns = [user(text, days_ago(session)) for text in texts]
+        shop.chats.record("codex", str(session), turns)
+    for query, options in [("proxy", {}), ("proxy port timeout", {}), ("port", {"until": days_ago(6.5)})]:
+        whole = list(store.search(query, **options))
+        assert len(whole) > 5
+        assert list(store.search(query, limit=5, **options)) == whole[:5]
 
 
 def test_the_state_comes_before_talk_and_filters_apply(store, shop):
