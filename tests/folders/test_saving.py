@@ -118,7 +118,7 @@ def test_saving_a_folder_again_opens_only_the_changed_files(linked, repo, monkey
     opened, real_open = [], os.open
     monkeypatch.setattr(os, "open", lambda path, *rest, **more: opened.append(path) or real_open(path, *rest, **more))
     assert "1 stored, 2 carried forward" in save_folder(linked).text
-    assert {os.path.basename(path) for path in opened if str(path).startswith(str(repo.path))} == {"app.py"}
+    assert {os.path.basename(path) for path in opened if str(repo.path) in str(path)} == {"app.py"}
 
 
 def test_a_path_in_a_worktree_is_that_worktree_s_file(linked, repo, root, serve, tmp_path):

@@ -4,15 +4,16 @@ import builtins
 import errno
 import io
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from stateark_core import Artifact, Files, Settings, State, StorageError, Store
-from support import stateark, tree
+from support import REPOSITORY, stateark, tree
 
 LONG_NAME = f"{'資料' * 20}/{'d' * 90}/{'f' * 100}.txt"
-_CALLS = "access chmod link listdir lstat mkdir open rename replace rmdir scandir stat unlink utime"
+_CALLS = "access chmod link listdir lstat mkdir open rename replace rmdir scandir stat truncate unlink utime"
 _QUESTIONS = "exists isdir isfile islink lexists"
 
 
@@ -45,6 +46,16 @@ def root(tmp_path):
 
 def at(path):
     return Path(Files.extended(path))
+
+
+def test_the_library_touches_files_only_through_its_fs_module():
+    calls, questions = (names.replace(" ", "|") for names in (_CALLS, _QUESTIONS))
+    direct = re.compile(rf"\bos\.(?:makedirs|remove|{calls}|path\.(?:getsize|realpath|samefile|{questions}))\b")
+    rooms = (REPOSITORY / "src/stateark_core").glob("*/**/*.py")
+    sources = [path for path in rooms if path.name != "fs.py" and path.parent.name not in ("cli", "testing")]
+    assert len(sources) > 100
+    found = {path.name: direct.findall(path.read_text(encoding="utf-8")) for path in sources}
+    assert {name: each for name, each in found.items() if each} == {}, "Use stateark_core.disk.fs, for long paths."
 
 
 def test_a_long_name_goes_through_a_projects_whole_life(store, tmp_path):

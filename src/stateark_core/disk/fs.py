@@ -1,7 +1,7 @@
 """The functions of `os` and `os.path` that touch files, for paths of any length.
 
 Windows stops at 259 characters unless a path is in its extended form. That form is made here, for each call, and is
-taken off results and errors, so nothing else shows or stores it. ruff keeps the core from going around this module.
+taken off results and errors, so nothing else shows or stores it. A test keeps the core from going around it.
 """
 
 import io
