@@ -1,5 +1,7 @@
 """The first release and this one take turns on one store."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from releases.first_release import OldError
 from releases.histories import dates, new_facts, places_of, record, said, write_new_history
@@ -48,6 +50,16 @@ def test_its_turn_loses_nothing_new(old, store, work, tmp_path, turn):
     shop.save(add=State(next_steps=["Go on"]))
     assert new_facts(store) == before
     assert old(store, "store.verify().ok and 'Go on' in shop.resume().text")
+
+
+def test_both_can_write_at_once(old, store, shop):
+    with ThreadPoolExecutor() as pool:
+        theirs = pool.submit(old, store, "[shop.save(add=State(next_steps=[f'old {n}'])).version for n in range(20)]")
+        ours = []
+        while not theirs.done():
+            ours.append(shop.save(add=State(next_steps=[f"new {len(ours)}"])).version)
+    assert len({*ours, *theirs.result()}) == len(shop.get().state.next_steps) == len(ours) + 20
+    assert store.verify().problems == ()
 
 
 def test_what_it_saves_is_found_and_dated(old, store, shop):

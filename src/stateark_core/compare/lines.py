@@ -4,6 +4,7 @@ A file may have millions of lines, so all that is kept for each is a few bytes i
 """
 
 import bisect
+import functools
 import itertools
 import re
 from array import array
@@ -101,7 +102,10 @@ class _Side:
         self._places = places
         self._shared = bytes(map(is_shared.__getitem__, all_numbers))
         self.numbers = array("I", itertools.compress(all_numbers, self._shared))
-        self.paired = bytearray(len(self.numbers))
+
+    @functools.cached_property
+    def paired(self) -> bytearray:
+        return bytearray(len(self.numbers))
 
     def paired_places(self) -> Iterator[int]:
         return itertools.compress(itertools.compress(self._places, self._shared), self.paired)
@@ -196,7 +200,8 @@ def _anchors_backwards(left: Sequence[int], right: Sequence[int]) -> Iterator[tu
                 ends.append(i)
             if length == len(ends) - 1:
                 furthest = j
-    i = ends[-1] if ends else 0
-    for _ in ends:
+    i, count = ends[-1] if ends else 0, len(ends)
+    del ends, sightings  # The caller's work begins now, and can use their memory.
+    for _ in range(count):
         yield i, place_on_the_right(i)
         i = before[i]
