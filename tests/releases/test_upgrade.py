@@ -21,7 +21,10 @@ def test_its_store_opens_unchanged_and_can_be_continued(old, store, tmp_path):
     old(store, "store.project('gone').save(State(decisions=['Keep me'])), store.project('gone').trash()")
     before = tree(store.root)
     assert_old_history_is_whole(store)
-    assert before.items() <= tree(store.root).items()
+    after, cache = tree(store.root), "projects/shop/project.json"
+    # The cache gains one key, which spares later readers from looking through every version for options.
+    assert json.loads(after[cache]) == json.loads(before.pop(cache)) | {"options_through": "v1.0"}
+    assert before.items() <= after.items()
     assert store.linked_project(tmp_path).name == "shop"
     assert store.untrash("gone").get().state.decisions == ("Keep me",)
 
