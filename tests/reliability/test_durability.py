@@ -12,7 +12,7 @@ from stateark_core import Artifact
 pytestmark = [posix_only, pytest.mark.durable]
 
 # Caches and scratch space: losing these loses nothing.
-EXPENDABLE = re.compile(r"/(project\.json|README\.md|inbox|\.search[^/]*|\.(staging|tmp)-[^/]*(/.*)?)$")
+EXPENDABLE = re.compile(r"/(project\.json|README\.md|inbox|\.purges-done|\.search[^/]*|\.(staging|tmp)-[^/]*(/.*)?)$")
 
 
 def is_within(path, folder):
