@@ -49,7 +49,7 @@ def test_a_chat_that_cannot_be_opened_costs_neither_resume_nor_search(store, sho
     project, real_open = store.with_settings(fs_retries=0).project("shop"), os.open
 
     def refusing(path, *arguments):
-        if "/chats/" in str(path):
+        if "/chats/" in str(path).replace(os.sep, "/"):
             raise PermissionError(errno.EACCES, "Permission denied", path)
         return real_open(path, *arguments)
 
