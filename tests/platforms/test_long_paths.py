@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from stateark_core import Artifact, Files, Settings, State, StorageError, Store
-from support import REPOSITORY, stateark, tree
+from support import REPOSITORY, UNDER_WINE, stateark, tree
 
 LONG_NAME = f"{'資料' * 20}/{'d' * 90}/{'f' * 100}.txt"
 _CALLS = "access chmod link listdir lstat mkdir open rename replace rmdir scandir stat truncate unlink utime"
@@ -93,8 +93,14 @@ def test_a_long_path_in_a_linked_folder_is_saved_and_watched(store, tmp_path):
     assert shop.read(LONG_NAME).data == b"one" and list(shop.links()) == [tmp_path / "work"]
     source.write_bytes(b"changed")
     assert shop.drift().changed == (LONG_NAME,)
-    stateark("save", "shop", tmp_path / "work" / LONG_NAME, "--root", store.root)
-    assert shop.read(LONG_NAME).data == b"changed"
+
+
+@pytest.mark.skipif(UNDER_WINE, reason="Wine's GetFinalPathNameByHandle fails for a long path.")
+def test_a_long_path_can_be_given_to_a_command(store, tmp_path):
+    at(tmp_path / LONG_NAME).parent.mkdir(parents=True)
+    at(tmp_path / LONG_NAME).write_bytes(b"one")
+    stateark("save", "shop", tmp_path / LONG_NAME, "--root", store.root, cwd=tmp_path)
+    assert store.project("shop").read(LONG_NAME).data == b"one"
 
 
 def test_a_long_name_travels_through_a_folder_mirror(root, tmp_path):
