@@ -61,7 +61,8 @@ def serve_http(store: Store, site: Site, *, any_port: bool = False, then: Callab
                 threading.Thread(target=then, args=[site], name="browser", daemon=True).start()
             while True:
                 time.sleep(0.5)
-                _drop_stalled_if_crowded(server)
+                # Only waitress's own thread may close a connection.
+                server.trigger.pull_trigger(lambda: _drop_stalled_if_crowded(server))
         _on_stop_signals(signal.SIG_DFL)
         echo("Stopping once the running requests have finished. Ctrl-C again stops at once.", err=True)
         _drain(server)
@@ -95,10 +96,8 @@ def _drop_stalled_if_crowded(server: Any) -> None:
         return
     for channel in channels:
         waits_for_client = not channel.requests or channel.total_outbufs_len
-        if waits_for_client and time.time() - channel.last_activity > _STALLED_SECONDS and (peer := channel.socket):
-            # Waitress's own thread sees the end of the stream, and closes the connection.
-            with contextlib.suppress(OSError):
-                peer.shutdown(socket.SHUT_RDWR)
+        if waits_for_client and time.time() - channel.last_activity > _STALLED_SECONDS:
+            channel.handle_close()
 
 
 def _drain(server: Any) -> None:
