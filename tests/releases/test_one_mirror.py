@@ -88,7 +88,7 @@ def test_a_purge_on_either_clears_this_release_and_the_mirror(old, machine, sett
     assert [problem.code for problem in behind.verify().problems] == ["unfinished_purge"] * is_left
 
 
-def test_a_purged_text_that_it_cannot_find_does_not_come_back_with_its_next_save(old, machine, settle):
+def test_a_purged_text_that_it_sends_again_is_reported_and_can_be_purged(old, machine, settle):
     ahead, fresh = machine("ahead"), machine("fresh")
     shop = ahead.project("shop")
     shop.save(artifacts=[Artifact.binary("a.csv", SECRET.encode("cp932"))])
@@ -96,9 +96,19 @@ def test_a_purged_text_that_it_cannot_find_does_not_come_back_with_its_next_save
     shop.purge(text=SECRET)
     settle()
     old(machine("behind"), "shop.save(artifacts=[Artifact.binary('b.csv', text.encode('cp932'))])", text=SECRET)
-    for store in (fresh, ahead):
-        assert store.mirror.pull().ok
-        assert (store.project("shop").read("b.csv").text, places_of(store.root, SECRET)) == ("[purged]", [])
+    assert fresh.mirror.pull().ok and fresh.project("shop").read("b.csv").data == SECRET.encode("cp932")
+    assert [problem.code for problem in fresh.verify().problems] == ["unfinished_purge"]
+    fresh.project("shop").purge(text=SECRET)
+    assert (places_of(fresh.root, SECRET), fresh.verify().problems) == ([], ())
+
+
+def test_a_file_that_it_saved_after_a_purge_is_pulled_byte_for_byte(old, machine):
+    behind, fresh = machine("behind"), machine("fresh")
+    old(behind, "store.project('shop').save(State(decisions=['Ask Tanaka']))")
+    old(behind, "shop.purge(text='Tanaka'), store.mirror.push().ok")
+    old(behind, r"shop.save(artifacts=[Artifact.binary('app.db', b'\0\xffTanaka')]), store.mirror.push().ok")
+    assert fresh.mirror.pull().ok and fresh.mirror.push().ok
+    assert (fresh.project("shop").read("app.db").data, fresh.verify().problems) == (b"\0\xffTanaka", ())
 
 
 def test_a_purge_that_it_pulls_into_a_shared_store_is_not_taken_for_done(old, machine):

@@ -165,3 +165,10 @@ def test_it_refuses_an_export_with_chats_and_writes_nothing(old, store, shop, tm
     with pytest.raises(OldError, match="Nothing was imported"):
         old(store, "store.import_zip(path, name='copy')", path=tmp_path / "chats.zip")
     assert tree(store.root) == before
+
+
+def test_a_file_whose_save_warned_of_a_purged_text_is_no_problem(store, shop):
+    shop.save(add=State(decisions=["合言葉は山"]))
+    shop.purge(text="合言葉は山")
+    assert "purged" in shop.save(artifacts=[Artifact.text("a.csv", "合言葉は山", encoding="cp932")]).text
+    assert store.verify().problems == ()

@@ -37,7 +37,8 @@ def verify(project: str | None, repair: bool, as_json: bool) -> None:
         checked = f"{count(result.projects, 'project')}, {count(result.versions, 'version')}"
         remaining = sum(not problem.repaired for problem in result.problems)
         verdict = "All is well." if result.ok else f"{count(remaining, 'problem')} found."
-        advice = "" if result.ok or repair else " Run `stateark verify --repair`; it discards nothing."
+        can_help = not repair and any(problem.code != "unfinished_purge" for problem in result.problems)
+        advice = " Run `stateark verify --repair`; it discards nothing." if can_help else ""
         echo(f"Checked {checked} and {count(result.files, 'file')}. {verdict}{advice}")
         if result.freed_bytes:
             echo(f"Versions share their unchanged files again, which freed {human_size(result.freed_bytes)}.")

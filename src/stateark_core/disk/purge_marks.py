@@ -11,7 +11,7 @@ from stateark_core.model.marks import Marks
 from stateark_core.model.purged import Purged
 
 LEDGER_FILE = ".mirror.json"
-# The digests of the marks whose text is known to be gone from this folder, one a line.
+# The digests of the marks whose text is known to be gone from this folder's search indexes, one a line.
 DONE_FILE = ".purges-done"
 
 
@@ -37,7 +37,7 @@ def unchecked_marks(folder: ProjectFolder) -> Marks:
 
 
 def note_as_done(folder: ProjectFolder, digests: Collection[str]) -> None:
-    """Call with the lock held. Without the file, `verify` only has more to look at."""
+    """Call with the lock held. Without the file, `verify` only erases the indexes once more."""
     if not (done := _done(folder)).issuperset(digests):
         with suppress_and_log(OSError):
             lines = (f"{digest}\n".encode() for digest in sorted(done.union(digests)))

@@ -21,7 +21,7 @@ from stateark_core.model.artifacts import ARTIFACTS, Blob, FileEntry, artifact_p
 from stateark_core.model.file_names import NameSpace, plain_name, safe_name
 from stateark_core.model.limits import MAX_FILES, MAX_STATE_BYTES
 from stateark_core.model.marks import Marks
-from stateark_core.model.purged import Eraser, Purged, is_plain_utf8
+from stateark_core.model.purged import Eraser, Purged, may_be_overlooked
 from stateark_core.model.records import KEPT, RECORDS
 from stateark_core.model.savepoint import Savepoint
 from stateark_core.model.text import human_size, quote
@@ -115,13 +115,12 @@ def adopt(
 
 
 class _IncomingEraser(Eraser):
-    """It also takes out what the first release overlooked in a version that it sent."""
+    """It also takes out what the first release overlooked in a revision that it sent."""
 
     def __init__(self, purged: Purged, encodings: Collection[str]) -> None:
         super().__init__(purged=purged, encodings=encodings)
-        self._outside_utf8 = Eraser(
-            purged=purged.outside_utf8 if isinstance(purged, Marks) else None, encodings=encodings
-        )
+        self._more = (purged.outside_utf8 if isinstance(purged, Marks) else None) or Purged()
+        self._outside_utf8 = Eraser(purged=self._more, encodings=encodings)
 
     @property
     def active(self) -> bool:
@@ -129,8 +128,7 @@ class _IncomingEraser(Eraser):
 
     def in_bytes(self, data: bytes, encoding: str | None = None) -> bytes:
         data = super().in_bytes(data, encoding)
-        is_overlooked = self._outside_utf8.active and not is_plain_utf8(data, encoding)
-        return self._outside_utf8.in_bytes(data, encoding) if is_overlooked else data
+        return self._outside_utf8.in_bytes(data, encoding) if may_be_overlooked(self._more, data, encoding) else data
 
 
 def without_purged(

@@ -212,13 +212,14 @@ class ProjectPull:
 
     def _commit(self, writer: Writer, record: Record, downloads: Downloads, marks: Marks) -> None:
         fetch, label = downloads.fetch_for(record), writer.index.labels_by_id.get(record.bundle.id)
-        purged = marks if record.heeds_encodings else evolve(marks, outside_utf8=self._marks)
+        # A revision must not undo a purge here. A new version may have been saved after it, so that stays as it is.
+        in_revision = marks if record.heeds_encodings else evolve(marks, outside_utf8=self._marks)
         if label is None:
-            savepoint = adopt(writer, record.bundle, fetch, purged=purged)
+            savepoint = adopt(writer, record.bundle, fetch, purged=marks)
             self._report.add(self._name, savepoint.version, savepoint.cloud_sync)
             if savepoint.version != record.bundle.version:
                 self._renumbered.append(f"{record.bundle.version} is {savepoint.version}")
-        elif take_revision(writer, label, record, fetch, purged, self._aside):
+        elif take_revision(writer, label, record, fetch, in_revision, self._aside):
             self._report.add(self._name, label, meta_of(writer.folder, label).cloud_sync)
         if (label or record.revised) and not downloads.lost:
             self._confirmed.append(record.revision)

@@ -10,7 +10,7 @@ from stateark_core.model.purged import Purged
 @frozen
 class Marks(Purged):
     parts: tuple[Purged, ...] = ()
-    # More marks, for the files of an incoming version that are not UTF-8.
+    # More marks, for the files of an incoming revision that are not UTF-8.
     outside_utf8: Purged | None = None
 
     @classmethod

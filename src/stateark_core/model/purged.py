@@ -13,6 +13,8 @@ from stateark_core.model.journal import JournalEntry
 from stateark_core.model.limits import MAX_SUMMARY_CHARS
 from stateark_core.model.text import as_text, marked_encoding, scrub
 
+# What a save says of content that a purge had erased.
+SAVED_AGAIN = "holds what the user purged"
 PLACEHOLDER = "[purged]"
 _ANCHOR_BYTES = 2
 # A warning may quote only the start of a text. This much of it is still worth erasing.
@@ -93,9 +95,10 @@ def _as_utf8(data: bytes, encodings: Iterable[str]) -> Iterator[bytes]:
             yield from (reading for reading in readings if reading != data)
 
 
-def is_plain_utf8(data: bytes, encoding: str | None) -> bool:
-    """Whether every release finds a marked text in these bytes."""
-    return not (encoding or marked_encoding(data)) and as_text(data) is not None
+def may_be_overlooked(purged: Purged, data: bytes, encoding: str | None) -> bool:
+    """The first release finds a marked text only as UTF-8. So where that is there, it was saved after the purge."""
+    is_plain_utf8 = not (encoding or marked_encoding(data)) and as_text(data) is not None
+    return bool(purged.texts) and not is_plain_utf8 and not any(purged.texts_in_utf8(data))
 
 
 class Eraser:

@@ -227,7 +227,7 @@ def _links_problem(context: Context, repair: bool) -> Iterator[Problem]:
 
 def _remnant_problem(context: Context, folder: ProjectFolder) -> Iterator[Problem]:
     if places := remnants(context, folder):
-        message = f"A purge by an earlier StateArk left its text in {listing(places, 5)}. Purge it again."
+        message = f"A text that was purged is in {listing(places, 5)}. If it should not be, purge it again."
         yield _problem(folder, Fault("unfinished_purge", places[0], message))
 
 

@@ -6,6 +6,7 @@ from stateark_core.disk.folder import PURGED_FILE
 from stateark_core.errors import DamagedError
 from stateark_core.model.artifacts import FileEntry
 from stateark_core.model.candidate import Candidate
+from stateark_core.model.purged import SAVED_AGAIN
 from stateark_core.model.savepoint import Finding, Savepoint
 from stateark_core.model.state import TEXT_FIELDS, all_items
 from stateark_core.read.head import Head
@@ -30,7 +31,7 @@ def _purged_again(writer: Writer, candidate: Candidate) -> Iterable[Finding]:
         purged = writer.folder.purged()
     except DamagedError:
         return
-    advice = "holds what the user purged. Leave it out, and tell them to run `stateark purge` again."
+    advice = f"{SAVED_AGAIN}. Leave it out, and tell them to run `stateark purge` again."
     for entry in candidate.changed_files:
         blocks = candidate.text_blocks(entry.name) if purged.texts else ()
         if purged.has_file(entry.name, entry.sha256 or "") or any(
