@@ -43,8 +43,6 @@ class FolderBackend(MirrorBackend):
             except FileExistsError:
                 if self.exists(key):
                     return False
-                if not os.path.lexists(Files.extended(path)):  # A file stands in the place of one of its folders.
-                    raise
                 # Otherwise the object would count as stored, though no pull could read it.
                 raise MirrorError(f"{path} is a link or a folder. Delete it, and push again.") from None
         return True

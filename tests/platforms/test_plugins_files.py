@@ -3,12 +3,13 @@
 import errno
 import io
 import os
+import stat
 import sys
 import types
 
 import pytest
 
-from stateark_core import BusyError, Files, MirrorError, Settings, StateArkError
+from stateark_core import BusyError, Files, InvalidInputError, MirrorError, Settings, StateArkError
 from stateark_http.access.tokens import Tokens
 from stateark_mcp.hosts import config_file
 from stateark_sync.folder import FolderBackend
@@ -119,3 +120,32 @@ def test_a_lock_that_is_held_is_busy_until_it_is_released(folder):
     with pytest.raises(FileExistsError):
         files.create(folder / "once", b"second")
     assert (folder / "once").read_bytes() == b"first"
+
+
+@pytest.mark.parametrize("refusal", [errno.EACCES, errno.EIO])
+def test_a_drive_that_will_not_flush_a_folder_takes_files(tmp_path, monkeypatch, refusal):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(refusal, os.strerror(refusal))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    Files().write(tmp_path / "a/one", b"1")
+    Files().create(tmp_path / "b/two", b"2")
+    assert ((tmp_path / "a/one").read_bytes(), (tmp_path / "b/two").read_bytes()) == (b"1", b"2")
+
+
+def test_a_wrong_call_names_its_cause(tmp_path):
+    Files().write(tmp_path / "a", b"1")
+    with pytest.raises(NotADirectoryError):
+        Files().create(tmp_path / "a/b", b"2")
+    with pytest.raises(InvalidInputError, match="not str"):
+        Files().write(tmp_path / "a", "text")
+    assert (tmp_path / "a").read_bytes() == b"1"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes for others.")
+def test_a_private_file_is_private_whatever_it_is_like(tmp_path):
+    (shared := tmp_path / "shared").touch()
+    shared.chmod(0o644)
+    Files().write(tmp_path / "secret", b"1", private=True, like=shared.stat())
+    assert stat.S_IMODE((tmp_path / "secret").stat().st_mode) == 0o600

@@ -10,11 +10,18 @@ from typing import IO
 from stateark_core.disk import fs
 from stateark_core.disk.files import Disk, chunks
 from stateark_core.disk.locks import lock_file
-from stateark_core.errors import BusyError
+from stateark_core.errors import BusyError, InvalidInputError
 from stateark_core.logs import suppress_and_log
 from stateark_core.settings import Settings
 
 _PRIVATE, _SHARED = 0o600, 0o666
+
+
+class _ForeignDisk(Disk):
+    def sync_folder(self, folder: str, *, to_platter: bool = True) -> None:
+        # Network drives refuse this in many ways, and by then the file is flushed and in its place.
+        with suppress_and_log(OSError):
+            super().sync_folder(folder, to_platter=to_platter)
 
 
 class Files:
@@ -26,7 +33,7 @@ class Files:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
-        self._disk = Disk(self._settings.fs_retries)
+        self._disk = _ForeignDisk(self._settings.fs_retries)
 
     def open(self, path: str | os.PathLike[str]) -> IO[bytes]:
         """Open `path` for reading. Anything but a regular file raises `FileNotFoundError`."""
@@ -43,7 +50,7 @@ class Files:
     ) -> None:
         """Put `content` at `path`, making its folders. A reader sees the old file or the new one.
 
-        With `private`, only the owner may read it. With `like`, it takes that file's mode and owner.
+        With `like`, it takes that file's mode and owner. With `private`, only the owner may read it in any case.
         `check` is called just before each attempt to swap the file in, and can stop the write by raising.
         """
         target = os.path.abspath(path)
@@ -52,7 +59,7 @@ class Files:
                 if hasattr(os, "chown"):
                     with suppress_and_log(PermissionError):
                         os.chown(draft, like.st_uid, like.st_gid)
-                fs.chmod(draft, stat.S_IMODE(like.st_mode))
+                fs.chmod(draft, stat.S_IMODE(like.st_mode) & (stat.S_IRWXU if private else ~0))
             self._disk.swap_in(draft, target, check)
 
     def create(
@@ -102,8 +109,14 @@ class Files:
         return fs.extended(path)
 
     def _draft(self, path: str, content: bytes | IO[bytes], *, private: bool) -> contextlib.AbstractContextManager[str]:
-        self._disk.make_folders(os.path.dirname(path))
+        if not (isinstance(content, bytes) or hasattr(content, "read")):
+            raise InvalidInputError(f"content must be bytes or a binary stream, not {type(content).__name__}.")
         parts: Iterable[bytes] = [content] if isinstance(content, bytes) else chunks(content)
+        try:
+            self._disk.make_folders(os.path.dirname(path))
+        except FileExistsError as error:
+            # From `create`, that error means that `path` itself is taken.
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), error.filename) from error
         return self._disk.draft(path, parts, mode=_PRIVATE if private else _SHARED)
 
 

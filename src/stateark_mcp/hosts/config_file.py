@@ -61,7 +61,7 @@ def replace(path: Path, old: bytes | None, new: bytes | None) -> Path | None:
             files.delete(target)
         else:
             # Configs hold keys, so a new one is private.
-            files.write(target, new, private=True, like=original, check=require_unchanged)
+            files.write(target, new, private=original is None, like=original, check=require_unchanged)
         return backup
 
 
