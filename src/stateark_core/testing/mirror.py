@@ -21,7 +21,7 @@ _SAMPLES = {
     "empty": b"",
     "text": "家計簿 'a' \"b\" \\ %s\r\n".encode(),
     "bom": b"\xef\xbb\xbfwith a BOM",
-    "nul": b"before\0after",
+    "zeros": b"before\0after",
     "not-utf-8": "表".encode("cp932") + b"\xff",
     "json": b'{"b": 1.0, "a": 12345678901234567890}',
 }
