@@ -14,6 +14,7 @@ from stateark_mcp.hosts.host import Host, hook_layout
 from stateark_mcp.hosts.machine import Machine
 from stateark_mcp.hosts.table import BUILTIN_HOSTS, DEFAULT_HOST, host_named, load_hosts
 from stateark_mcp.logs import logger
+from stateark_mcp.quick_start import quick_imports
 
 _STATUS_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -26,7 +27,7 @@ def stdio() -> None:
     Example:
       stateark serve stdio --root ~/StateArk
     """
-    with needs_extra("mcp"):
+    with needs_extra("mcp"), quick_imports():
         from stateark_mcp.server.stdio import serve_stdio
     serve_stdio(open_store())
 
