@@ -6,6 +6,7 @@ import re
 import pytest
 
 from stateark_core import InvalidInputError
+from support import symlink
 
 
 def items(result):
@@ -140,11 +141,8 @@ def test_included_files_come_along_once_and_only_from_inside_the_folder(imported
 def test_a_link_is_followed_only_within_the_folder(imported, tmp_path):
     (tmp_path / "work").mkdir()
     (tmp_path / "secret").write_text("key", encoding="utf-8")
-    try:
-        (tmp_path / "work/CLAUDE.md").symlink_to("AGENTS.md")
-        (tmp_path / "work/GEMINI.md").symlink_to(tmp_path / "secret")
-    except OSError:
-        pytest.skip("This account cannot make links.")
+    symlink(tmp_path / "work/CLAUDE.md", "AGENTS.md")
+    symlink(tmp_path / "work/GEMINI.md", tmp_path / "secret")
     assert imported({"AGENTS.md": "## Rules\n- Be kind\n"}).files == ("imported/work/AGENTS.md",)
 
 
