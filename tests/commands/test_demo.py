@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from stateark_core import Store
-from support import PATIENCE_SECONDS, stateark
+from support import PATIENCE_SECONDS, require_git, stateark
 
 
 def answers(output):
@@ -15,6 +15,7 @@ def answers(output):
 
 
 def test_the_demo_tells_the_whole_story_and_leaves_nothing(home, tmp_path):
+    require_git()
     scratch = tmp_path / "一時 files"
     scratch.mkdir()
     settings = {"STATEARK_LOCAL_ROOT": tmp_path / "mine", "STATEARK_SYNC_URL": (tmp_path / "mirror").as_uri()}
