@@ -35,7 +35,7 @@ def stdio() -> None:
 @click.command()
 @click.option("--keep", is_flag=True, help="Leave the scratch store in place, to look around in.")
 def demo(keep: bool) -> None:
-    """Watch two days with StateArk, on a scratch store.
+    """Watch two chats with StateArk, on a scratch store.
 
     It needs no host and no model, and touches nothing of yours.
 

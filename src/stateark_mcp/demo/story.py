@@ -1,4 +1,4 @@
-"""The demo's story: two days on a small project."""
+"""The demo's story: two chats on a small project."""
 
 import contextlib
 import html
@@ -54,7 +54,7 @@ def _start(sandbox: Sandbox) -> None:
 
 
 def _save(sandbox: Sandbox, chat: Chat) -> None:
-    screen.scene("2. Monday: a chat in Claude Code")
+    screen.scene("2. A chat in Claude Code")
     screen.line("You:", "Print the times in UTC. And no scraping: the port's site changes monthly. Savepoint", "cyan")
     reply = _savepoint(
         sandbox,
@@ -79,7 +79,7 @@ def _forget(sandbox: Sandbox, chat: Chat) -> None:
 
 
 def _resume(sandbox: Sandbox, chat: Chat) -> None:
-    screen.scene("4. Tuesday: a new chat in Codex. Before you type, its hook tells the model")
+    screen.scene("4. Later, a new chat in Codex. Before you type, its hook tells the model")
     _preface, _, resume = chat.hook("start", source="startup").partition("\n\n")
     screen.answer(resume, "Changed on disk", "Decisions", "Unsaved chat")
     if not sandbox.has_git:
@@ -91,7 +91,7 @@ def _resume(sandbox: Sandbox, chat: Chat) -> None:
     reply = _savepoint(
         sandbox,
         chat,
-        "with what Monday's chat left unsaved",
+        "with what the first chat left unsaved",
         title="Local time",
         add={"decisions": [_NEW_DECISION]},
         artifacts=[{"transfer": "path", "path": "tides.py"}],
@@ -115,7 +115,7 @@ def _review(sandbox: Sandbox, chat: Chat) -> None:
 
 
 def _search(sandbox: Sandbox) -> None:
-    screen.scene("6. Later, you wonder why")
+    screen.scene("6. One day, you wonder why")
     screen.answer(_command(sandbox, "search", "why", "did", "we", "drop", "UTC"))
 
 
