@@ -372,9 +372,9 @@ class Project:
         into: str | None = None,
         source_platform: str | None = None,
     ) -> SaveResult:
-        """Merge `branch` `into` another, by default the one it split from. Each conflict needs one of `resolutions`.
+        """Merge `branch` `into` another. Each conflict needs one of `resolutions`.
 
-        `source_platform` is as in `save`.
+        The default is main, or for a parallel chat's branch the one that it left. `source_platform` is as in `save`.
         """
         from stateark_core.write.merge import merge
 

@@ -21,7 +21,7 @@ _PLACES_SHOWN = 40
 @click.command()
 @project_argument()
 @click.argument("branch")
-@click.option("--into", help="The branch to merge into.  [default: the one it split from]")
+@click.option("--into", help="The branch to merge into.  [default: main, or the one that a parallel chat left]")
 @click.option("--ours", multiple=True, metavar="NAME", help="Where this file conflicts, keep the target's side.")
 @click.option("--theirs", multiple=True, metavar="NAME", help="Where this file conflicts, take BRANCH's side.")
 @click.option(
