@@ -18,7 +18,9 @@ _FILE_TYPES = """
     webp xls xlsx xml yaml yml zip
 """
 # A longer name stands before the one that it starts with.
-_PLATFORMS = "claude-code claude-desktop claude chatgpt codex copilot cursor vscode gemini opencode windsurf hermes cli"
+_PLATFORMS = """
+    claude-code claude-desktop claude chatgpt codex copilot cursor vscode gemini opencode windsurf hermes cli import
+"""
 _WARNING_CODES = """
     artifact_became_pending artifact_carried_forward artifact_damaged artifact_shrank
     artifacts_mentioned_but_missing edit_failed input_problem journal_not_reflected merge_conflict no_change
