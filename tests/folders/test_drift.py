@@ -140,7 +140,8 @@ def test_a_folder_that_is_no_repository(shop, tmp_path):
     assert told(shop) == f"- Folder: {work}\n- Removed: a.txt\n"
 
 
-def test_a_savepoint_from_before_the_link_is_compared_by_its_time(shop, repo, monkeypatch):
+def test_a_savepoint_from_before_the_link_is_compared_by_its_time(repo, shop, monkeypatch):
+    # `repo` comes first, so that its first commit is older than the savepoint.
     shop.link(repo.path)
     assert shop.drift() is None
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
